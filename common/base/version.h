@@ -1,0 +1,10 @@
+// Sublet's own release number.
+#pragma once
+
+#include <string_view>
+
+namespace sublet {
+
+std::string_view version();
+
+}  // namespace sublet

@@ -1,0 +1,1 @@
+sublet_library(common_sys common_base)
