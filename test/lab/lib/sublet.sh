@@ -1,0 +1,47 @@
+# Sublet in the lab: its packages, installed and joined with the commands that an administrator would use.
+# shellcheck shell=bash
+
+build_packages() {
+  [[ ${SUBLET_PACKAGES:-} ]] || "$project/scripts/package" >&2
+}
+
+# Each lab has its own copy, so that a later build, or another checkout's, never reaches its machines.
+copy_packages() {
+  local from=${SUBLET_PACKAGES:-$project/dist}
+  mkdir "$lab/packages"
+  [[ ! -d $from ]] || flock -s -w 600 "$from" find "$from/" -maxdepth 1 -name '*.deb' -exec install -m 644 -t "$lab/packages" {} +
+  (cd "$lab/packages" && dpkg-scanpackages . >Packages 2>/dev/null)
+}
+
+# enrol MACHINE...: installs Sublet, joins the agents, and waits until the controller sees them.
+enrol() {
+  local token
+  say "Installing Sublet on $*, and joining."
+  in_parallel install_sublet "$@"
+  token=$(on head sublet join-token create --uses $# --json | on head jq -er .token)
+  in_parallel join_agent "$@"
+  within 120 are_connected "$@" || die "not every agent connected; see: scripts/lab exec head sublet nodes list"
+}
+
+install_sublet() {
+  local packages=(sublet-agent sublet-cli)
+  [[ $1 != head ]] || packages+=(sublet-controller)
+  quietly "$lab/machines/$1/install.log" on "$1" apt-get -qy install "${packages[@]}" ||
+    die "could not install ${packages[*]} on $1"
+}
+
+# Uses enrol's $token.
+join_agent() {
+  quietly "$lab/machines/$1/join.log" on "$1" sublet-agent join head --token "$token" || die "$1 could not join"
+}
+
+are_connected() {
+  # shellcheck disable=SC2016 # $ARGS is jq's
+  on head sublet nodes list --json |
+    on head jq -e '$ARGS.positional - [.nodes[] | select(.connected).name] == []' --args "$@" >/dev/null
+}
+
+name_the_owner() {
+  on head sublet settings set owners.serving \
+    '{nodes: "gpu[01-99]", units: [serving.service], ready_url: "http://127.0.0.1:8000/health"}' >/dev/null
+}
