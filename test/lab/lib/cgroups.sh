@@ -61,11 +61,11 @@ join_cgroup() {
 }
 
 # recorded_process FILE NAME PATH: prints the id in the file, if that process has the name and is within PATH.
-# An id alone proves nothing, since another process may have it by now.
+# An id alone proves nothing, since another process may have it by now. A zombie has no root.
 recorded_process() {
   local pid name
   { read -r pid <"$1" && read -r name <"/proc/$pid/comm"; } 2>/dev/null &&
-    [[ $name == "$2" ]] && grep -qsF "/$lab_cgroup/$3" "/proc/$pid/cgroup" && echo "$pid"
+    [[ $name == "$2" && -e /proc/$pid/root ]] && grep -qsF "/$lab_cgroup/$3" "/proc/$pid/cgroup" && echo "$pid"
 }
 
 cgroup_is_empty() { ! grep -qs 'populated 1' "$unified/$lab_cgroup/$1/cgroup.events"; }
