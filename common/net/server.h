@@ -1,0 +1,63 @@
+// An HTTP/1.1 server on a Unix socket, plain TCP or TLS 1.3. The last also accepts agents' links.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "common/net/endpoint.h"
+#include "common/net/event_loop.h"
+#include "common/net/http.h"
+#include "common/net/link.h"
+#include "common/net/pki.h"
+
+namespace sublet::net {
+
+// For any thread; only the first call counts. If every copy is dropped uncalled, the client gets a 500.
+using Respond = std::function<void(Response)>;
+// Runs on the loop's thread, so it must not block.
+using Handler = std::function<void(Request, Respond)>;
+
+struct ServerOptions {
+  Handler handler;
+  size_t max_header_bytes = 16U << 10U;
+  size_t max_body_bytes = 8U << 20U;
+  // Words the server's own refusals: 400 "bad_request", 403 "no_certificate", 413 and 431 "too_large", 500 "internal".
+  std::function<Response(int status, const Error&)> refusal = error_response;
+  Duration handshake_timeout = 10s;
+  Duration idle_timeout = 30s;  // For a whole request to arrive, and for a response to be taken.
+  // Connections that have shown no certificate. Further ones wait in the kernel's backlog.
+  size_t max_anonymous_connections = 512;
+};
+
+// They run on the loop's thread. Each link gets `opened`, its messages, and then `closed` once; the pointer is the same
+// throughout, so it can be a key.
+struct LinkHandlers {
+  std::function<void(const std::shared_ptr<Link>&, const Peer&)> opened;
+  std::function<void(const std::shared_ptr<Link>&, std::string message)> message;
+  std::function<void(const std::shared_ptr<Link>&, const std::string& reason)> closed;
+  LinkLimits limits;
+};
+
+// Destroying it, from any thread, stops listening and drops its connections. No callback runs after that, not even
+// `closed`.
+class Server {
+ public:
+  virtual ~Server() = default;
+
+  // The one in use, which is news when 0 was asked for. 0 on a Unix socket.
+  virtual uint16_t port() const = 0;
+};
+
+// Each is listening when it returns. Errors: "address_in_use", "cannot_listen", and "bad_pem" for credentials.
+
+// Replaces a socket file that nothing listens on, and no other file. Removes its own at the end.
+Result<std::unique_ptr<Server>> serve_unix(EventLoop& loop, const std::filesystem::path& socket, mode_t mode,
+                                           ServerOptions options);
+// The host is an IP address. "::" takes IPv4 too, and means "0.0.0.0" on a machine without IPv6.
+Result<std::unique_ptr<Server>> serve_tcp(EventLoop& loop, const Endpoint& endpoint, ServerOptions options);
+// A client may show no certificate, but one that it shows must be the CA's. Only then can it open a link, at kLinkPath.
+Result<std::unique_ptr<Server>> serve_tls(EventLoop& loop, const Endpoint& endpoint, const Credentials& credentials,
+                                          ServerOptions options, LinkHandlers links);
+
+}  // namespace sublet::net
