@@ -1,0 +1,23 @@
+// The site's own slurm.conf lines, from the setting slurm.extra.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/base/result.h"
+
+namespace sublet::controller {
+
+struct ConfLine {
+  std::string key;    // In slurm.conf's own spelling where it is known, so "prologflags" comes out as "PrologFlags".
+  std::string value;  // All after the first "=", trimmed.
+};
+
+ConfLine split_conf_line(std::string_view line);
+
+// Whether the line is one `Key=value` that Slurm knows and Sublet does not own. `partition` is Sublet's own.
+// Keys whose value is a list that Sublet adds to pass: SchedulerParameters, SlurmctldParameters, PrologFlags and
+// AccountingStorageTRES. Their values are plain comma-separated words, without quotes.
+Result<> check_extra_line(std::string_view line, std::string_view partition);
+
+}  // namespace sublet::controller
