@@ -22,7 +22,8 @@ std::atomic<Level> threshold{Level::info};
 std::string prefix(Level level) {
   static const bool to_journal = std::getenv("JOURNAL_STREAM") != nullptr;
   if (to_journal) return fmt::format("<{}>", static_cast<int>(level));
-  return fmt::format("{} {}: ", format_time(Clock::now()), std::ranges::find(kLevels, level, &NamedLevel::second)->first);
+  return fmt::format("{} {}: ", format_time(Clock::now()),
+                     std::ranges::find(kLevels, level, &NamedLevel::second)->first);
 }
 
 }  // namespace

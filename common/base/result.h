@@ -26,11 +26,13 @@ std::unexpected<Error> fail(std::string code, fmt::format_string<Args...> format
 
 // The value of a Result, or a return from the enclosing function with its error. Not for coroutines.
 #define TRY(...) SUBLET_TRY_NAMED(SUBLET_PASTE(tried_, __COUNTER__), __VA_ARGS__)
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define SUBLET_TRY_NAMED(name, ...)                                 \
   __extension__({                                                   \
-    auto(name) = (__VA_ARGS__);                                     \
+    auto name = (__VA_ARGS__);                                      \
     if (!(name)) return std::unexpected(std::move((name).error())); \
     *std::move(name);                                               \
   })
+// NOLINTEND(bugprone-macro-parentheses)
 #define SUBLET_PASTE(a, b) SUBLET_PASTE_EXPANDED(a, b)
 #define SUBLET_PASTE_EXPANDED(a, b) a##b

@@ -39,7 +39,8 @@ std::string format_duration(Duration duration) {
   if (unit == kUnits.end()) return "0s";
   std::string text = fmt::format("{}{}", duration / unit->second, unit->first);
   duration %= unit->second;
-  if (++unit != kUnits.end() && duration >= unit->second) text += fmt::format("{}{}", duration / unit->second, unit->first);
+  if (++unit != kUnits.end() && duration >= unit->second)
+    text += fmt::format("{}{}", duration / unit->second, unit->first);
   return text;
 }
 
