@@ -49,6 +49,18 @@ quietly() {
   return 1
 }
 
+# Holds the folder's lock until this shell or subshell ends.
+lock_folder() {
+  local lock
+  exec {lock}<"$1"
+  flock -w 3600 "$lock" || die "$1 has been locked for an hour; stop whatever is working there, and try again"
+}
+
+# Lists the project's files, committed or not, from its root. It need not be a git checkout.
+project_files() {
+  (cd "$project" && find . -regex '\./\(\.git\|\.cache\|build\|build-[^/]*\|dist\)' -prune -o -type f -printf '%P\n' | sort)
+}
+
 # Runs a command that writes in the checkout. Under sudo it runs as the user who owns the checkout,
 # so that it leaves nothing which that user's next build could not replace.
 as_owner() {
@@ -103,6 +115,7 @@ install_packages() {
     die "could not install ${names[*]}; see apt's message above"
 }
 
+# The Debian releases that the lab can run.
 suites=(bookworm trixie)
 
 require_suite() {
