@@ -1,5 +1,5 @@
 # The lab's cgroups. Every process of a lab is in them, so killing them ends the lab.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lab.sh sets the variables that its parts share
 #
 #   LAB/switch                      holds the network
 #   LAB/NAME.machine/supervisor     boots the machine, and again when it reboots

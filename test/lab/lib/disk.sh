@@ -1,5 +1,5 @@
 # A new machine's folder: its port, and its disk, which is the upper layer of an overlay on the image.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lab.sh sets the variables that its parts share
 
 is_gpu_node() { [[ $1 =~ ^gpu[0-9][0-9]$ ]]; }
 
@@ -8,8 +8,7 @@ is_machine_name() { [[ $1 =~ ^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$ ]]; }
 create_machine() (
   local name=$1 folder=$lab/machines/$1 others
   is_machine_name "$name" || die "'$name' cannot name a machine; use lower-case letters, digits and '-'"
-  exec {lock}<"$lab/machines"
-  flock -w 60 "$lock"
+  lock_folder "$lab/machines"
   [[ ! -e $folder ]] || die "lab '$lab_name' has a machine '$name' already"
   mapfile -t others < <(ls "$lab/machines")
   ((${#others[@]} < 240)) || die "lab '$lab_name' is full: its network has room for 240 machines"

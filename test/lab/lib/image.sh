@@ -1,32 +1,34 @@
-# The cache of machine images: one per suite and version of build-image, shared by all labs.
-# shellcheck shell=bash
+# The cache of images, shared by all labs. An image is stale once its recipe has changed.
+# shellcheck shell=bash disable=SC2154 # lab.sh sets the variables that its parts share
 
-# link_image SUITE LINK: builds the suite's image unless it is cached, and points LINK at it.
-# The link is made under the cache's lock, and keeps the image from being pruned.
+link_machine_image() { link_image "$1" "$lab/image" "$lab_source/build-image"; }
+
+# link_image NAME LINK RECIPE: runs `RECIPE NAME DIR` unless the result is cached, and points LINK at it.
+# The link is made under the image's lock, and keeps it from being pruned.
 link_image() (
-  local suite=$1 image
-  image=$cache/images/$suite-$(sha256sum <"$lab_source/build-image" | cut -c1-12)
+  local name=$1 recipe=$3 image
+  image=$cache/images/$name-$(cat "$recipe" "$lab_source/lib/bootstrap.sh" | sha256sum | cut -c1-12)
   mkdir -p "$cache/images"
-  exec {lock}>"$cache/images/$suite.lock"
-  flock -w 3600 "$lock" || die "another lab has been building the $suite image for an hour; stop it and try again"
-  [[ -d $image ]] || build_image "$suite" "$image"
+  exec {lock}>"$cache/images/$name.lock"
+  flock -w 3600 "$lock" || die "another lab has been building the $name image for an hour; stop it and try again"
+  [[ -d $image ]] || build_image "$name" "$recipe" "$image"
   ln -s "$image" "$2"
-  prune_images "$suite"
+  prune_images "$name"
 )
 
 build_image() {
-  local suite=$1 image=$2 partial=$cache/images/$1.partial
-  say "Building the $suite image. This takes a few minutes, once."
+  local name=$1 recipe=$2 image=$3 partial=$cache/images/$1.partial log=$cache/images/$1.log
+  need_packages mmdebstrap debian-archive-keyring dpkg-dev
+  say "Building the $name image. This takes a minute or two, once."
   rm -rf --one-file-system "$partial"
   mkdir "$partial"
   # In a mount namespace of its own, so that an interrupted build leaves no mount behind.
-  quietly "$cache/images/$suite.log" unshare --mount "$lab_source/build-image" "$suite" "$partial" ||
-    die "could not build the $suite image; the whole log is $cache/images/$suite.log"
+  quietly "$log" unshare --mount "$recipe" "$name" "$partial" || die "could not build the $name image; see $log"
   chmod 700 "$partial" # Its set-uid programs get no updates, so they are not for the host's users.
   mv "$partial" "$image"
 }
 
-# Removes the suite's images that no lab uses.
+# Removes the images of this name that no lab uses.
 prune_images() {
   local image
   for image in "$cache/images/$1"-*; do

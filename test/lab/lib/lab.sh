@@ -29,19 +29,23 @@ require_lab() { [[ -d $lab ]] || die "there is no lab '$lab_name'; start it with
 # create_lab SUITE BARE: everything but the machines. Sets an EXIT trap, which the caller clears on success.
 create_lab() {
   require_cgroups
-  [[ ! -e $lab ]] || die "lab '$lab_name' exists already; run 'scripts/lab down' first, or set SUBLET_LAB to another name"
-  need_packages mmdebstrap debian-archive-keyring dpkg-dev iproute2 util-linux
+  need_packages dpkg-dev iproute2 util-linux
   $2 || build_packages
-  umask 022
-  mkdir -p "$cache/labs"
-  # Private, since a machine's disk holds secrets and set-uid programs.
-  mkdir -m 700 "$lab"
+  create_lab_folder
   trap 'say "Lab $lab_name is left half up, to be looked at. Remove it with: SUBLET_LAB=$lab_name scripts/lab down"' EXIT
   mkdir "$lab/machines"
   if $2; then touch "$lab/bare"; fi
-  link_image "$1" "$lab/image"
+  link_machine_image "$1"
   copy_packages
   start_switch
+}
+
+create_lab_folder() {
+  umask 022
+  mkdir -p "$cache/labs"
+  # Private, since a machine's disk holds secrets and set-uid programs.
+  mkdir -m 700 "$lab" 2>/dev/null ||
+    die "lab '$lab_name' exists already; run 'scripts/lab down' first, or set SUBLET_LAB to another name"
 }
 
 # Needs nothing from the lab's folder, so it also clears up after an `up` that stopped anywhere.

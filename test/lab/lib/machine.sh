@@ -1,5 +1,5 @@
 # A machine's power switch, and the way into it.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lab.sh sets the variables that its parts share
 
 # Root in a machine keeps every capability but these, which would reach the host's kernel.
 confined=(setpriv --bounding-set '-sys_module,-sys_time,-sys_rawio,-syslog,-audit_control,-audit_read,-mac_admin,-wake_alarm')

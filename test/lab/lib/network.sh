@@ -1,6 +1,6 @@
 # The lab's network: one bridge in a namespace of its own, with no link to the host.
 # The namespace is held by a sleeping process, the switch, so it needs no mount and ends with the lab.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lab.sh sets the variables that its parts share
 
 start_switch() {
   start_lab_cgroup unshare --net sleep infinity

@@ -1,5 +1,5 @@
 # Sublet in the lab: its packages, installed and joined with the commands that an administrator would use.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # lab.sh sets the variables that its parts share
 
 build_packages() {
   [[ ${SUBLET_PACKAGES:-} ]] || "$project/scripts/package" >&2
