@@ -51,14 +51,14 @@ scan_sources() {
   clang-scan-deps-19 -compilation-database "$scratch/commands.json" -format experimental-full >"$scratch/reads.json" || true
   # shellcheck disable=SC2016
   jq -r --slurpfile commands "$scratch/commands.json" '
-    INDEX($commands[0][]; .file) as $command | ."translation-units"[].commands[0]
+    INDEX($commands[0][]; .file) as $command | ."translation-units"[].commands[0] | values
     | [."input-file", $command[."input-file"].command] + (."file-deps" | unique) | @tsv' "$scratch/reads.json"
 }
 
 # tidy_key COMMAND FILES_READ: a hash of all that the verdict depends on, wherever the clone is.
 tidy_key() {
   local inputs
-  inputs=$1$(printf %s "$2" | xargs -d '\t' sha256sum)
+  inputs=$(echo "$1" && printf %s "$2" | xargs -d '\t' sha256sum)
   inputs=${inputs//"$lint_dir"/BUILD}
   { echo "$tidy_setup" && sort <<<"${inputs//"$project"/PROJECT}"; } | sha256sum | cut -d' ' -f1
 }
