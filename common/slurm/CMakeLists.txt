@@ -1,0 +1,1 @@
+sublet_library(common_slurm common_base)
