@@ -14,13 +14,14 @@
 namespace sublet::net {
 
 // For any thread; only the first call counts. If every copy is dropped uncalled, the client gets a 500.
+// After 10 minutes the connection is closed instead.
 using Respond = std::function<void(Response)>;
 // Runs on the loop's thread, so it must not block.
 using Handler = std::function<void(Request, Respond)>;
 
 struct ServerOptions {
   Handler handler;
-  size_t max_header_bytes = 16U << 10U;
+  size_t max_header_bytes = 16U << 10U;  // At most 32 KiB.
   size_t max_body_bytes = 8U << 20U;
   // Words the server's own refusals: 400 "bad_request", 403 "no_certificate", 413 and 431 "too_large", 500 "internal".
   std::function<Response(int status, const Error&)> refusal = error_response;

@@ -1,0 +1,115 @@
+#include "common/net/internal/http_wire.h"
+
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+
+#include "common/base/text.h"
+#include "common/base/version.h"
+
+namespace sublet::net {
+namespace {
+
+namespace http = boost::beast::http;
+
+// Beast throws at a field of 64 KiB. This, with one more read, stays below.
+constexpr size_t kLargestHeaderLimit = 32U << 10U;
+
+template <bool kIsRequest>
+class BeastParser final : public HttpParser {
+ public:
+  BeastParser(size_t max_header_bytes, size_t max_body_bytes)
+      : max_header_bytes_(std::min(max_header_bytes, kLargestHeaderLimit)), max_body_bytes_(max_body_bytes) {
+    parser_.header_limit(static_cast<uint32_t>(max_header_bytes_));
+    parser_.body_limit(max_body_bytes_);
+  }
+
+  Result<bool> feed(std::string& input) override {
+    boost::system::error_code error;
+    size_t used = 0;
+    while (!error && used < input.size() && !parser_.is_done()) used += put(boost::asio::buffer(input) + used, error);
+    input.erase(0, used);
+    // Beast's own limit covers neither a header that arrives in pieces nor the lines around chunks.
+    const bool overlong = header_bytes_ > max_header_bytes_ || (!parser_.is_done() && input.size() > max_header_bytes_);
+    if (error == http::error::body_limit) {
+      return fail("body_too_large", "the body is over the limit of {}", format_size(max_body_bytes_));
+    }
+    if (error && error != http::error::need_more && error != http::error::header_limit) {
+      return fail("malformed", "it is not valid HTTP ({})", error.message());
+    }
+    if (overlong || error == http::error::header_limit) {
+      return fail("header_too_large", "the header is over the limit of {}", format_size(max_header_bytes_));
+    }
+    return parser_.is_done();
+  }
+
+  bool finish() override {
+    if (!parser_.is_header_done()) return false;
+    boost::system::error_code error;
+    parser_.put_eof(error);
+    return !error;
+  }
+
+  HttpMessage take() override {
+    auto& parsed = parser_.get();
+    HttpMessage message{.body = std::move(parsed.body()), .keep_alive = parsed.version() > 10 && parser_.keep_alive()};
+    for (const auto& field : parsed) message.headers.emplace(lower(field.name_string()), std::string(field.value()));
+    if constexpr (kIsRequest) {
+      message.method = parsed.method_string();
+      message.target = parsed.target();
+    } else {
+      message.status = static_cast<int>(parsed.result_int());
+    }
+    return message;
+  }
+
+ private:
+  size_t put(boost::asio::const_buffer bytes, boost::system::error_code& error) {
+    const bool in_header = !parser_.is_header_done();
+    const size_t used = parser_.put(bytes, error);
+    if (in_header) header_bytes_ += used;
+    return used;
+  }
+
+  http::parser<kIsRequest, http::string_body> parser_;
+  size_t max_header_bytes_;
+  size_t max_body_bytes_;
+  size_t header_bytes_ = 0;
+};
+
+std::string body_headers(std::string_view content_type, std::string_view body) {
+  const std::string length = fmt::format("Content-Length: {}\r\n", body.size());
+  return content_type.empty() ? length : fmt::format("Content-Type: {}\r\n{}", one_line(content_type), length);
+}
+
+}  // namespace
+
+std::unique_ptr<HttpParser> request_parser(size_t max_header_bytes, size_t max_body_bytes) {
+  return std::make_unique<BeastParser<true>>(max_header_bytes, max_body_bytes);
+}
+
+std::unique_ptr<HttpParser> response_parser(size_t max_body_bytes) {
+  return std::make_unique<BeastParser<false>>(kLargestHeaderLimit, max_body_bytes);
+}
+
+std::string format_request(const Request& request, std::string_view host, std::string_view target) {
+  const bool has_body = request.method != "GET" || !request.body.empty();
+  return fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: sublet/{}\r\nConnection: close\r\n{}\r\n{}",
+                     request.method, target, host, version(),
+                     has_body ? body_headers(request.content_type, request.body) : "", request.body);
+}
+
+std::string format_response_head(const Response& response, bool keep_alive) {
+  const std::string_view reason = http::obsolete_reason(http::int_to_status(response.status));
+  return fmt::format("HTTP/1.1 {} {}\r\n{}{}\r\n", response.status, reason,
+                     body_headers(response.content_type, response.body), keep_alive ? "" : "Connection: close\r\n");
+}
+
+std::string format_size(size_t bytes) {
+  constexpr size_t kKiB = 1024;
+  constexpr size_t kMiB = kKiB * kKiB;
+  if (bytes >= kMiB && bytes % kMiB == 0) return fmt::format("{} MiB", bytes / kMiB);
+  if (bytes >= kKiB && bytes % kKiB == 0) return fmt::format("{} KiB", bytes / kKiB);
+  return count_of(bytes, "byte");
+}
+
+}  // namespace sublet::net

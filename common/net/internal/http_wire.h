@@ -1,0 +1,46 @@
+// HTTP/1.1 as bytes, with no I/O.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "common/net/http.h"
+
+namespace sublet::net {
+
+using Headers = std::map<std::string, std::string>;  // By name, in lower case.
+
+struct HttpMessage {
+  std::string method;  // These two are a request's.
+  std::string target;
+  int status = 0;
+  Headers headers;
+  std::string body;
+  bool keep_alive = false;
+};
+
+// Reads one message. Errors: "header_too_large", "body_too_large" and "malformed".
+class HttpParser {
+ public:
+  virtual ~HttpParser() = default;
+
+  // Takes what it can from the front of `input`, and says whether the message is whole.
+  virtual Result<bool> feed(std::string& input) = 0;
+  // Whether the message is whole, given that no more input will come.
+  virtual bool finish() = 0;
+  virtual HttpMessage take() = 0;
+};
+
+std::unique_ptr<HttpParser> request_parser(size_t max_header_bytes, size_t max_body_bytes);
+std::unique_ptr<HttpParser> response_parser(size_t max_body_bytes);
+
+// For a connection that is used once.
+std::string format_request(const Request& request, std::string_view host, std::string_view target);
+// All but the body.
+std::string format_response_head(const Response& response, bool keep_alive);
+
+// "8 MiB", "100 bytes"
+std::string format_size(size_t bytes);
+
+}  // namespace sublet::net

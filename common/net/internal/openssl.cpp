@@ -1,0 +1,84 @@
+#include "common/net/internal/openssl.h"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+
+#include "common/base/crypto.h"
+
+namespace sublet::net {
+namespace {
+
+using Bio = Owned<BIO, BIO_free>;
+
+constexpr size_t kMaxPemBytes = 64U << 10U;
+
+// Without this, text that claims to be encrypted makes OpenSSL ask for a password on the terminal.
+int no_password(char*, int, int, void*) { return -1; }
+
+template <typename Object>
+Result<Object> read_pem(std::string_view pem, std::string_view what, auto read) {
+  if (pem.empty()) return fail("bad_pem", "the {} is empty", what);
+  if (pem.size() > kMaxPemBytes) return fail("bad_pem", "the {} is over {} bytes long", what, kMaxPemBytes);
+  const Bio bio(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
+  Object object(bio ? read(bio.get(), nullptr, no_password, nullptr) : nullptr);
+  if (!object) return fail("bad_pem", "the {} is not valid PEM: {}", what, openssl_reason());
+  return object;
+}
+
+Result<std::string> write_pem(auto write) {
+  const Bio bio(BIO_new(BIO_s_mem()));
+  if (!bio || write(bio.get()) != 1) return openssl_failure("write PEM");
+  char* text = nullptr;
+  const long size = BIO_get_mem_data(bio.get(), &text);
+  return std::string(text, size);
+}
+
+Result<std::string> digest_of_der(const auto* object, auto encode) {
+  unsigned char* der = nullptr;
+  const int size = encode(object, &der);
+  if (size <= 0) return openssl_failure("take a fingerprint");
+  std::string digest = sha256_hex({reinterpret_cast<const char*>(der), static_cast<size_t>(size)});
+  OPENSSL_free(der);
+  return digest;
+}
+
+}  // namespace
+
+std::string openssl_reason() {
+  const char* reason = ERR_reason_error_string(ERR_peek_error());
+  ERR_clear_error();
+  return reason != nullptr ? reason : "OpenSSL gave no reason";
+}
+
+std::unexpected<Error> openssl_failure(std::string_view action) {
+  return fail("crypto_error", "cannot {}: {}", action, openssl_reason());
+}
+
+Result<Key> read_key(std::string_view pem) { return read_pem<Key>(pem, "private key", PEM_read_bio_PrivateKey); }
+
+Result<Certificate> read_certificate(std::string_view pem) {
+  return read_pem<Certificate>(pem, "certificate", PEM_read_bio_X509);
+}
+
+Result<CertificateRequest> read_request(std::string_view pem) {
+  return read_pem<CertificateRequest>(pem, "certificate request", PEM_read_bio_X509_REQ);
+}
+
+Result<std::string> to_pem(const Key& key) {
+  return write_pem(
+      [&](BIO* bio) { return PEM_write_bio_PrivateKey(bio, key.get(), nullptr, nullptr, 0, nullptr, nullptr); });
+}
+
+Result<std::string> to_pem(const Certificate& certificate) {
+  return write_pem([&](BIO* bio) { return PEM_write_bio_X509(bio, certificate.get()); });
+}
+
+Result<std::string> to_pem(const CertificateRequest& request) {
+  return write_pem([&](BIO* bio) { return PEM_write_bio_X509_REQ(bio, request.get()); });
+}
+
+Result<std::string> fingerprint(const X509* certificate) { return digest_of_der(certificate, i2d_X509); }
+
+Result<std::string> fingerprint(const EVP_PKEY* public_key) { return digest_of_der(public_key, i2d_PUBKEY); }
+
+}  // namespace sublet::net

@@ -1,0 +1,44 @@
+// Owners for OpenSSL's objects, and reading them from PEM.
+#pragma once
+
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "common/base/result.h"
+
+namespace sublet::net {
+
+template <auto free>
+struct FreeWith {
+  void operator()(auto* object) const { free(object); }
+};
+
+template <typename T, auto free>
+using Owned = std::unique_ptr<T, FreeWith<free>>;
+
+using Key = Owned<EVP_PKEY, EVP_PKEY_free>;
+using Certificate = Owned<X509, X509_free>;
+using CertificateRequest = Owned<X509_REQ, X509_REQ_free>;
+using TlsContext = Owned<SSL_CTX, SSL_CTX_free>;
+using TlsSession = Owned<SSL, SSL_free>;
+
+// The first reason in this thread's error queue, which it empties.
+std::string openssl_reason();
+std::unexpected<Error> openssl_failure(std::string_view action);
+
+Result<Key> read_key(std::string_view pem);
+Result<Certificate> read_certificate(std::string_view pem);
+Result<CertificateRequest> read_request(std::string_view pem);
+
+Result<std::string> to_pem(const Key& key);
+Result<std::string> to_pem(const Certificate& certificate);
+Result<std::string> to_pem(const CertificateRequest& request);
+
+Result<std::string> fingerprint(const X509* certificate);
+Result<std::string> fingerprint(const EVP_PKEY* public_key);
+
+}  // namespace sublet::net

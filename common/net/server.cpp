@@ -1,0 +1,151 @@
+#include "common/net/server.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "common/base/log.h"
+#include "common/net/internal/http_session.h"
+#include "common/net/internal/socket.h"
+#include "common/net/internal/tls.h"
+
+namespace sublet::net {
+namespace {
+
+constexpr Duration kAcceptPause = 100ms;
+
+// Accepts connections and keeps count of them. For the loop's thread.
+class Listener : public std::enable_shared_from_this<Listener> {
+ public:
+  Listener(sys::Fd socket, TlsContext tls, Service service)
+      : socket_(std::move(socket)),
+        tls_(std::move(tls)),
+        service_(std::make_shared<Service>(std::move(service))),
+        descriptor_(service_->loop->io(), socket_.get()),
+        pause_(descriptor_.get_executor()) {}
+
+  void accept() {
+    while (socket_ && !waiting_ && anonymous_.size() < service_->options.max_anonymous_connections) {
+      sys::Fd accepted = accept_connection(socket_.get());
+      if (accepted) {
+        serve(std::move(accepted));
+      } else if (errno == EAGAIN) {
+        descriptor_.async_wait(Descriptor::wait_read, resume());
+      } else if (errno != ECONNABORTED && errno != EINTR) {
+        pause(errno);
+      }
+    }
+  }
+
+  void stop() {
+    descriptor_.release();
+    socket_ = sys::Fd();
+    pause_.cancel();
+    for (const auto& [id, weak] : std::exchange(sessions_, {})) {
+      if (const auto session = weak.lock()) session->drop();
+    }
+  }
+
+ private:
+  std::function<void(ErrorCode)> resume() {
+    waiting_ = true;
+    return [self = shared_from_this()](ErrorCode) {
+      self->waiting_ = false;
+      self->accept();
+    };
+  }
+
+  // Out of descriptors or memory, most likely. The connection stays in the backlog, so trying at once would spin.
+  void pause(int number) {
+    if (!std::exchange(starved_, true)) {
+      log::warning("cannot accept connections for now: {}", std::generic_category().message(number));
+    }
+    pause_.expires_after(kAcceptPause);
+    pause_.async_wait(resume());
+  }
+
+  void serve(sys::Fd accepted) {
+    starved_ = false;
+    Result<TlsSession> tls = tls_ ? server_session(tls_) : TlsSession();
+    if (!tls) return log::warning("{}", tls.error().message);
+    auto stream = std::make_unique<Stream>(service_->loop->io(), std::move(accepted), std::move(*tls));
+    const uint64_t id = next_id_++;
+    anonymous_.insert(id);
+    sessions_[id] = serve_http(service_, std::move(stream), events_of(id));
+  }
+
+  SessionEvents events_of(uint64_t id) {
+    const auto self = shared_from_this();
+    return {.identified = [self, id] { self->free_slot(id); },
+            .upgraded = [self, id](std::weak_ptr<Session> link) { self->sessions_[id] = std::move(link); },
+            .ended =
+                [self, id] {
+                  self->sessions_.erase(id);
+                  self->free_slot(id);
+                }};
+  }
+
+  void free_slot(uint64_t id) {
+    anonymous_.erase(id);
+    accept();
+  }
+
+  sys::Fd socket_;
+  TlsContext tls_;
+  std::shared_ptr<const Service> service_;
+  Descriptor descriptor_;
+  Timer pause_;
+  std::unordered_map<uint64_t, std::weak_ptr<Session>> sessions_;
+  std::unordered_set<uint64_t> anonymous_;
+  uint64_t next_id_ = 0;
+  bool waiting_ = false;
+  bool starved_ = false;
+};
+
+class RunningServer final : public Server {
+ public:
+  RunningServer(sys::Fd socket, TlsContext tls, Service service, std::filesystem::path socket_file = {})
+      : loop_(service.loop),
+        port_(local_address(socket.get()).endpoint().port),
+        socket_file_(std::move(socket_file)),
+        listener_(std::make_shared<Listener>(std::move(socket), std::move(tls), std::move(service))) {
+    loop_->post([listener = listener_] { listener->accept(); });
+  }
+
+  // The file goes first: once nothing listens, it may be a successor's.
+  ~RunningServer() override {
+    if (!socket_file_.empty()) unlink(socket_file_.c_str());
+    loop_->run_and_wait([this] { std::exchange(listener_, nullptr)->stop(); });
+  }
+
+  uint16_t port() const override { return port_; }
+
+ private:
+  LoopCore loop_;
+  uint16_t port_;
+  std::filesystem::path socket_file_;
+  std::shared_ptr<Listener> listener_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> serve_unix(EventLoop& loop, const std::filesystem::path& socket, mode_t mode,
+                                           ServerOptions options) {
+  sys::Fd listening = TRY(listen_unix(socket, mode));
+  return std::make_unique<RunningServer>(std::move(listening), nullptr, Service{loop.core(), std::move(options)},
+                                         socket);
+}
+
+Result<std::unique_ptr<Server>> serve_tcp(EventLoop& loop, const Endpoint& endpoint, ServerOptions options) {
+  sys::Fd listening = TRY(listen_tcp(endpoint));
+  return std::make_unique<RunningServer>(std::move(listening), nullptr, Service{loop.core(), std::move(options)});
+}
+
+Result<std::unique_ptr<Server>> serve_tls(EventLoop& loop, const Endpoint& endpoint, const Credentials& credentials,
+                                          ServerOptions options, LinkHandlers links) {
+  TlsContext tls = TRY(controller_context(credentials));
+  sys::Fd listening = TRY(listen_tcp(endpoint));
+  return std::make_unique<RunningServer>(std::move(listening), std::move(tls),
+                                         Service{loop.core(), std::move(options), std::move(links)});
+}
+
+}  // namespace sublet::net
