@@ -1,5 +1,6 @@
 // The settings document: reading, checking, editing and showing it. docs/settings.md is its reference.
-// Every refusal has the code "invalid_settings", and names the key, its line where it has one, the cause and the remedy.
+// Every refusal has the code "invalid_settings", and names the key, its line where it has one, the cause and the
+// remedy.
 #pragma once
 
 #include <string>
@@ -27,7 +28,6 @@ Result<> validate_settings(const v1::Settings& settings);
 std::string to_yaml(const v1::Settings& settings);
 
 // A line per value that differs: "slurm.nodes: gpu01 -> gpu[01-02]". Empty exactly when the two say the same.
-// A password in a URL is hidden.
 Strings describe_changes(const v1::Settings& before, const v1::Settings& after);
 
 // With their defaults.

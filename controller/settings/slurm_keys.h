@@ -15,9 +15,11 @@ struct ConfLine {
 
 ConfLine split_conf_line(std::string_view line);
 
+// Whether Sublet sets this key too, and adds the site's words to its own: SchedulerParameters, SlurmctldParameters,
+// PrologFlags and AccountingStorageTRES. A valid line gives them as plain comma-separated words, without quotes.
+bool is_merged_key(std::string_view key);
+
 // Whether the line is one `Key=value` that Slurm knows and Sublet does not own. `partition` is Sublet's own.
-// Keys whose value is a list that Sublet adds to pass: SchedulerParameters, SlurmctldParameters, PrologFlags and
-// AccountingStorageTRES. Their values are plain comma-separated words, without quotes.
 Result<> check_extra_line(std::string_view line, std::string_view partition);
 
 }  // namespace sublet::controller
