@@ -29,7 +29,7 @@ struct Occupants {
 // open, so a dead NFS mount cannot hang it. What cannot be read is an error, unless its process has just ended.
 Result<Occupants> find_occupants(const sys::Path& proc, const Strings& gpu_ignore);
 
-// "python3 (pid 812), vllm (pid 977) and 3 more"
+// "python3 (pid 812), vllm (pid 977)". Past the third, " and 5 more".
 std::string describe(const std::vector<Process>& processes);
 
 }  // namespace sublet::agent

@@ -16,7 +16,7 @@ struct Probe {
   bool from_slurmd = false;  // Otherwise slurmd is not installed, and CPUs and memory are the kernel's view.
   v1::Cgroups cgroups;       // Version 0 where none is mounted.
   // All block jobs: cpu_probe_failed, gpu_probe_failed, gpu_driver_mismatch, gpu_mig_enabled, gpu_device_missing.
-  // Only with the last is the hardware present; slurmd must not be started while it stands.
+  // Only with the last can the hardware be present; slurmd must not be started while it stands.
   std::vector<v1::Hold> holds;
 };
 

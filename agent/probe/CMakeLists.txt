@@ -1,0 +1,1 @@
+sublet_library(agent_probe common_slurm common_sys)

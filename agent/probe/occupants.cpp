@@ -1,0 +1,137 @@
+#include "agent/probe/occupants.h"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+namespace sublet::agent {
+namespace {
+
+constexpr size_t kNameBytes = 15;
+constexpr size_t kShownProcesses = 3;
+constexpr std::array<std::string_view, 6> kNvidiaHelpers{"nvidia-persistenced", "nv-fabricmanager", "nvidia-powerd",
+                                                         "nvidia-imex",         "nvidia-gridd",     "nvidia-smi"};
+
+// A process or one of its threads.
+struct Task {
+  std::string name;
+  bool alive = false;
+};
+
+// "812 (NAME) S ...", where the name may hold anything.
+Result<Task> read_task(const sys::Path& folder) {
+  const std::string stat = TRY(sys::read_file(folder / "stat"));
+  const size_t open = stat.find('(');
+  const size_t close = stat.rfind(')');
+  if (close == std::string::npos || open > close || close + 2 >= stat.size()) {
+    return fail("system_error", "cannot read {}/stat: it holds {}", folder.native(), quote(stat));
+  }
+  return Task{stat.substr(open + 1, close - open - 1), stat[close + 2] != 'Z' && stat[close + 2] != 'X'};
+}
+
+// Only a missing file proves it: one that may not be looked at is still there.
+bool is_gone(const sys::Path& folder) {
+  const sys::Path stat = folder / "stat";
+  return ::access(stat.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ESRCH);
+}
+
+// Whether a failed read is explained by the task having ended meanwhile.
+bool has_ended(const sys::Path& folder) {
+  const auto task = read_task(folder);
+  return task ? !task->alive : is_gone(folder);
+}
+
+bool is_numbered(std::string_view text, std::string_view prefix) {
+  return text.starts_with(prefix) && parse_number<uint64_t>(text.substr(prefix.size()));
+}
+
+bool is_job_cgroup(std::string_view line) {
+  const Strings path = split(split(line, ':', 3).back(), '/');
+  for (size_t i = 0; i + 1 < path.size(); ++i) {
+    const bool in_v1 = path[i].starts_with("slurm") && is_numbered(path[i + 1], "uid_") && i + 2 < path.size() &&
+                       is_numbered(path[i + 2], "job_");
+    if (in_v1 || (path[i].ends_with("slurmstepd.scope") && path[i + 1] != "system")) return true;
+  }
+  return false;
+}
+
+// A process in a chroot shows the device below its root.
+bool is_gpu_device(std::string_view target) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  if (target.ends_with(kDeleted)) target.remove_suffix(kDeleted.size());
+  const size_t start = target.rfind("/dev/nvidia");
+  return start != std::string_view::npos && is_numbered(target.substr(start), "/dev/nvidia");
+}
+
+Result<bool> holds_gpu(const sys::Path& folder) {
+  std::array<char, PATH_MAX> target;
+  for (const std::string& descriptor : TRY(sys::list_directory(folder / "fd"))) {
+    const sys::Path link = folder / "fd" / descriptor;
+    const ssize_t size = ::readlink(link.c_str(), target.data(), target.size());
+    if (size < 0 && errno != ENOENT && errno != ENAMETOOLONG) return sys::system_failure("read", link.native());
+    if (size > 0 && is_gpu_device({target.data(), static_cast<size_t>(size)})) return true;
+  }
+  return false;
+}
+
+bool may_stay(std::string_view name, const Strings& gpu_ignore) {
+  const auto matches = [&](std::string_view allowed) { return allowed.substr(0, kNameBytes) == name; };
+  return std::ranges::any_of(kNvidiaHelpers, matches) || std::ranges::any_of(gpu_ignore, matches);
+}
+
+struct Use {
+  bool in_job = false;
+  bool on_gpu = false;
+};
+
+Result<Use> read_use(const sys::Path& folder) {
+  if (!TRY(read_task(folder)).alive) return fail("ended", "{} has ended", folder.native());
+  return Use{std::ranges::any_of(lines(TRY(sys::read_file(folder / "cgroup"))), is_job_cgroup), TRY(holds_gpu(folder))};
+}
+
+// Once the main thread has exited, the process reads as a zombie, and only its other threads show what it uses.
+Result<Use> use_by_process(const sys::Path& folder) {
+  if (auto use = read_use(folder); use || !has_ended(folder)) return use;
+  for (const std::string& thread : TRY(sys::list_directory(folder / "task"))) {
+    if (auto use = read_use(folder / "task" / thread); use || !has_ended(folder / "task" / thread)) return use;
+  }
+  return Use();
+}
+
+Result<> add_process(const sys::Path& folder, pid_t pid, const Strings& gpu_ignore, Occupants& occupants) {
+  const Use use = TRY(use_by_process(folder));
+  if (!use.in_job && !use.on_gpu) return {};
+  const std::string name = TRY(read_task(folder)).name;
+  if (use.in_job) occupants.in_jobs.push_back({pid, one_line(name)});
+  if (use.on_gpu && !may_stay(name, gpu_ignore)) occupants.on_gpus.push_back({pid, one_line(name)});
+  return {};
+}
+
+}  // namespace
+
+Result<Occupants> find_occupants(const sys::Path& proc, const Strings& gpu_ignore) {
+  std::vector<pid_t> pids;
+  for (const std::string& name : TRY(sys::list_directory(proc))) {
+    if (const auto pid = parse_number<pid_t>(name)) pids.push_back(*pid);
+  }
+  if (pids.empty()) return fail("system_error", "{} lists no process; check that it is mounted", proc.native());
+  std::ranges::sort(pids);
+  Occupants occupants;
+  for (const pid_t pid : pids) {
+    const sys::Path folder = proc / std::to_string(pid);
+    const Result<> added = add_process(folder, pid, gpu_ignore, occupants);
+    if (!added && !is_gone(folder)) return std::unexpected(added.error());
+  }
+  return occupants;
+}
+
+std::string describe(const std::vector<Process>& processes) {
+  Strings shown;
+  for (size_t i = 0; i < std::min(processes.size(), kShownProcesses); ++i) {
+    shown.push_back(fmt::format("{} (pid {})", processes[i].name, processes[i].pid));
+  }
+  const size_t more = processes.size() - shown.size();
+  return join(shown, ", ") + (more == 0 ? "" : fmt::format(" and {} more", more));
+}
+
+}  // namespace sublet::agent
