@@ -30,7 +30,7 @@ require_lab() { [[ -d $lab ]] || die "there is no lab '$lab_name'; start it with
 create_lab() {
   require_cgroups
   need_packages dpkg-dev iproute2 util-linux
-  $2 || build_packages
+  build_packages "$2"
   create_lab_folder
   trap 'say "Lab $lab_name is left half up, to be looked at. Remove it with: SUBLET_LAB=$lab_name scripts/lab down"' EXIT
   mkdir "$lab/machines"

@@ -1,15 +1,26 @@
 # Sublet in the lab: its packages, installed and joined with the commands that an administrator would use.
 # shellcheck shell=bash disable=SC2154 # lab.sh sets the variables that its parts share
 
+packages_folder=${SUBLET_PACKAGES:-$project/dist}
+
+# build_packages BARE: a bare lab is of use even while the checkout does not compile.
 build_packages() {
-  [[ ${SUBLET_PACKAGES:-} ]] || "$project/scripts/package" >&2
+  if [[ ${SUBLET_PACKAGES:-} ]]; then
+    [[ -d $packages_folder ]] || die "SUBLET_PACKAGES is '$packages_folder', which is not a folder"
+  elif ! "$project/scripts/package" >&2; then
+    $1 || die "could not build Sublet's packages; see above"
+    say "Sublet did not build, so this bare lab's local source will not have it."
+    packages_folder=
+  fi
 }
 
 # Each lab has its own copy, so that a later build, or another checkout's, never reaches its machines.
 copy_packages() {
-  local from=${SUBLET_PACKAGES:-$project/dist}
   mkdir "$lab/packages"
-  [[ ! -d $from ]] || flock -s -w 600 "$from" find "$from/" -maxdepth 1 -name '*.deb' -exec install -m 644 -t "$lab/packages" {} +
+  if [[ $packages_folder ]]; then
+    flock --shared --wait 600 "$packages_folder/" \
+      find "$packages_folder/" -maxdepth 1 -name '*.deb' -exec install -m 644 -t "$lab/packages" {} +
+  fi
   (cd "$lab/packages" && dpkg-scanpackages . >Packages 2>/dev/null)
 }
 
