@@ -1,0 +1,2 @@
+sublet_library(controller_cli common_args common_net common_slurm)
+sublet_program(sublet controller_cli)

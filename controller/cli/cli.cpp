@@ -1,0 +1,87 @@
+#include "controller/cli/cli.h"
+
+#include <google/protobuf/wrappers.pb.h>
+
+#include <algorithm>
+
+#include "common/base/json.h"
+#include "controller/cli/actions.h"
+#include "controller/cli/commands.h"
+#include "controller/cli/table.h"
+
+namespace sublet::cli {
+namespace {
+
+constexpr int kTimedOutStatus = 3;
+
+using Action = Result<> (*)(const Context&);
+
+Action action_of(const std::string& command) {
+  const std::map<std::string, Action> actions = {
+      {"join-token create", create_join_token},
+      {"setup", set_up},
+      {"off", turn_off},
+      {"status", show_status},
+      {"why", explain},
+      {"history", show_history},
+      {"lend", lend},
+      {"reclaim", reclaim},
+      {"nodes list", list_nodes},
+      {"nodes accept", accept_nodes},
+      {"nodes remove", remove_nodes},
+      {"settings show", show_settings},
+      {"settings set", set_setting},
+      {"settings unset", unset_setting},
+      {"settings apply", apply_settings},
+      {"settings diff", diff_settings},
+      {"settings rollback", roll_back_settings},
+  };
+  return actions.at(command);
+}
+
+Result<> show_text(const args::Invocation& typed, const Console& console) {
+  google::protobuf::StringValue document;
+  document.set_value(typed.text);
+  console.out << (typed.has("json") ? to_json(document, JsonLayout::indented) + "\n" : typed.text);
+  return {};
+}
+
+Result<> perform(const Strings& arguments, const Console& console) {
+  const args::Invocation typed = TRY(args::parse(program(), arguments));
+  if (!typed.text.empty()) return show_text(typed, console);
+  const Api api = TRY(Api::at(typed.value("server")));
+  return action_of(typed.command)({typed, api, console});
+}
+
+// Told from the words themselves, since wrong usage is reported as JSON too.
+bool asks_for_json(const Strings& arguments) {
+  const auto end = std::ranges::find(arguments, "--");
+  return std::find(arguments.begin(), end, "--json") != end;
+}
+
+void report(const Error& error, bool as_json, const Console& console) {
+  v1::ErrorResponse document;
+  document.mutable_error()->set_code(error.code);
+  document.mutable_error()->set_message(error.message);
+  if (as_json) {
+    console.out << to_json(document, JsonLayout::indented) << '\n' << std::flush;
+  } else {
+    console.err << "sublet: " << shown(error.message) << '\n';
+  }
+}
+
+}  // namespace
+
+int run(const Strings& arguments, const Console& console) {
+  const Result<> outcome = perform(arguments, console);
+  if (!outcome) {
+    report(outcome.error(), asks_for_json(arguments), console);
+    if (outcome.error().code == "usage") return args::kUsageStatus;
+    return outcome.error().code == "timed_out" ? kTimedOutStatus : EXIT_FAILURE;
+  }
+  if (console.out.flush()) return EXIT_SUCCESS;
+  console.err << "sublet: the command ran, but its output could not be written\n";
+  return EXIT_FAILURE;
+}
+
+}  // namespace sublet::cli

@@ -1,0 +1,172 @@
+#include "controller/cli/commands.h"
+
+#include "controller/cli/api.h"
+
+namespace sublet::cli {
+namespace {
+
+using args::Command;
+
+// Adds the options that every change takes.
+Command change(Command command, const char* default_timeout = "30m") {
+  command.options.insert(command.options.end(),
+                         {{"note", "TEXT", "Why, for the history"},
+                          {"dry-run", "", "Show what would change, and change nothing"},
+                          {"wait", "", "Show progress until the machines have the change"},
+                          {"timeout", "DURATION", fmt::format("How long --wait waits (default {})", default_timeout)}});
+  return command;
+}
+
+args::Positional nodes() {
+  return {.name = "nodes", .help = "Names or hostlists, such as 'gpu[01-04]'", .repeated = true};
+}
+
+Command join_token() {
+  return {
+      .name = "join-token",
+      .summary = "Let machines join",
+      .commands = {change({.name = "create",
+                           .summary = "Make a token, and print the command that joins a machine with it",
+                           .example = "sublet join-token create --ttl 1h --uses 4",
+                           .options = {{"ttl", "DURATION", "How long the token lasts (default 24h)"},
+                                       {"uses", "N", "How many machines may join with it (default any number)"}}})}};
+}
+
+Command setup() {
+  return change({
+      .name = "setup",
+      .summary = "Install and start Slurm, or change which machines are in it",
+      .details = "Every node starts drained and stays its owner's until it is lent.\n"
+                 "A node that is no longer named is reclaimed, and then leaves Slurm.",
+      .example = "sublet setup --head head --nodes 'gpu[01-16]' --wait",
+      .options = {{.name = "head",
+                   .value_name = "NODE",
+                   .help = "The machine that runs slurmctld and slurmdbd",
+                   .aliases = {"controller"},
+                   .required = true},
+                  {"nodes", "NODES", "The machines that run slurmd"},
+                  {"all-nodes", "", "Make every machine a node, those that join later too"},
+                  {"login-nodes", "NODES", "Where people submit jobs, besides the head; '' for none"},
+                  {"cluster-name", "NAME", "Slurm's name for the cluster"},
+                  {"partition", "NAME", "The partition that holds the nodes"}},
+      .choices = {{.options = {"nodes", "all-nodes"}, .required = true}},
+  });
+}
+
+Command off() {
+  return change({.name = "off",
+                 .summary = "Stop Slurm, and leave its packages installed",
+                 .details = "It is refused while a node is lent, unless it is forced.",
+                 .example = "sublet off --force --dry-run",
+                 .options = {{"force", "", "End the jobs that still run, after naming them"}}});
+}
+
+Command status() {
+  return {.name = "status",
+          .summary = "Show the cluster and its nodes",
+          .example = "sublet status --watch",
+          .options = {{"watch", "", "Keep showing it as it changes"}},
+          .choices = {{.options = {"watch", "json"}}}};
+}
+
+Command why() {
+  return {.name = "why",
+          .summary = "Explain who has a machine, and what it waits for",
+          .example = "sublet why gpu01",
+          .positionals = {{"node", "The machine's name"}}};
+}
+
+Command history() {
+  return {.name = "history",
+          .summary = "Show who changed what, and when",
+          .example = "sublet history --node gpu01 --limit 10",
+          .options = {{"limit", "N", "Only the latest N entries"}, {"node", "NODE", "Only those about this machine"}}};
+}
+
+Command lend() {
+  return change({.name = "lend",
+                 .summary = "Stop the nodes' owners, and give the nodes to Slurm",
+                 .example = "sublet lend 'gpu[01-04]' --note 'training run' --wait",
+                 .positionals = {nodes()}});
+}
+
+Command reclaim() {
+  return change(
+      {.name = "reclaim",
+       .summary = "Take nodes back from Slurm once their jobs have ended",
+       .details = "No job is ended. The nodes take no new jobs, and each owner starts when its node is empty.",
+       .example = "sublet reclaim gpu01 gpu02 --wait",
+       .positionals = {nodes()}},
+      "no limit");
+}
+
+Command machines() {
+  return {
+      .name = "nodes",
+      .summary = "List, accept or remove machines",
+      .commands = {{.name = "list", .summary = "List every machine that has joined", .example = "sublet nodes list"},
+                   change({.name = "accept",
+                           .summary = "Accept the hardware that nodes now report, though it has shrunk",
+                           .example = "sublet nodes accept gpu03 --note 'one GPU sent for repair'",
+                           .positionals = {nodes()}}),
+                   change({.name = "remove",
+                           .summary = "Forget machines, and take them out of slurm.conf",
+                           .example = "sublet nodes remove gpu16",
+                           .positionals = {nodes()}})}};
+}
+
+Command settings() {
+  const args::Positional key{"key", "A dotted key, such as owners.serving.units"};
+  return {.name = "settings",
+          .summary = "Show, change or roll back the settings",
+          .commands = {
+              {.name = "show",
+               .summary = "Print the settings as YAML",
+               .example = "sublet settings show > sublet.yaml",
+               .options = {{"version", "N", "An earlier version"}}},
+              change({.name = "set",
+                      .summary = "Set one key",
+                      .example = "sublet settings set owners.serving.units '[vllm.service]'",
+                      .positionals = {key, {"yaml", "Its value"}}}),
+              change({.name = "unset",
+                      .summary = "Put one key back to its default",
+                      .example = "sublet settings unset network.proxy",
+                      .positionals = {key}}),
+              change({.name = "apply",
+                      .summary = "Replace the settings with a file's",
+                      .example = "sublet settings apply sublet.yaml --if-version 7",
+                      .positionals = {{"file", "YAML, at most 1 MiB; - for standard input"}},
+                      .options = {{"if-version", "N", "Refuse unless the settings are still at this version"}}}),
+              {.name = "diff",
+               .summary = "Show what a file would change, or how two versions differ",
+               .details = "With no argument, the previous version is compared with the current one.",
+               .example = "sublet settings diff 5 7",
+               .positionals = {{.name = "from",
+                                .help = "A version, or a file to try as with `apply --dry-run`",
+                                .required = false},
+                               {.name = "to", .help = "A version (default the current one)", .required = false}}},
+              change({.name = "rollback",
+                      .summary = "Make an earlier version's settings the current ones",
+                      .example = "sublet settings rollback 6 --dry-run",
+                      .positionals = {{"version", "As `sublet history` shows it"}}}),
+          }};
+}
+
+}  // namespace
+
+args::Program program() {
+  return {{.name = "sublet",
+           .summary = "Lend GPU machines to a Slurm cluster, and take them back",
+           .details = "Exit status: 0 recorded (with --wait, done), 1 refused or failed, 2 wrong usage, 3 timed out.",
+           .example = "sublet lend gpu01 --wait",
+           .options = {{"json", "", "Print one JSON document, for errors too"},
+                       {.name = "server",
+                        .value_name = "SOCKET",
+                        .help = "The controller's Unix socket",
+                        .default_value = std::string(kDefaultSocket),
+                        .environment = "SUBLET_SERVER"}},
+           .commands = {join_token(), setup(), status(), lend(), reclaim(), why(), history(), machines(), settings(),
+                        off()}}};
+}
+
+}  // namespace sublet::cli

@@ -1,0 +1,33 @@
+// The API's messages as text for people. Pure; every line ends in a newline, and what is not known is "?".
+#pragma once
+
+#include "common/base/text.h"
+#include "common/base/time.h"
+#include "sublet/v1/api.pb.h"
+
+namespace sublet::cli {
+
+template <typename T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+// render_nodes.cpp
+std::string render_status(const v1::Status& status);
+std::string render_machines(const v1::NodeList& list);
+std::string render_explanation(const v1::Explanation& explanation, Time now);
+
+// render_changes.cpp
+enum class JobFate { awaited, ended };
+// All but its warnings.
+std::string render_change(const v1::Change& change, JobFate fate);
+std::string render_warnings(const Repeated<std::string>& warnings);
+// "VERB 2 jobs:" and their table. Empty for none.
+std::string render_jobs(std::string_view verb, const Repeated<v1::Job>& jobs);
+std::string render_history(const v1::History& history);
+// YAML that `settings apply` reads back.
+std::string render_settings(const v1::SettingsDocument& document);
+std::string render_token_advice(const v1::JoinTokenRequest& request, const v1::JoinToken& token);
+std::string render_reached(const v1::Goal& goal);
+// What is new, without newlines. Machines with the same news share a line.
+Strings progress_lines(const v1::GoalProgress& before, const v1::GoalProgress& now);
+
+}  // namespace sublet::cli

@@ -1,0 +1,161 @@
+// The cluster and its machines.
+#include <algorithm>
+
+#include "common/slurm/hostlist.h"
+#include "controller/cli/render.h"
+#include "controller/cli/table.h"
+
+namespace sublet::cli {
+namespace {
+
+std::string or_else(const std::string& text, const char* absent) { return text.empty() ? absent : text; }
+
+std::string running(bool known, bool runs) { return !known ? "?" : runs ? "running" : "stopped"; }
+std::string slurm_state(const v1::Node& node) {
+  return node.has_slurm_state() ? or_else(node.slurm_state(), "-") : "?";
+}
+std::string job_count(const v1::Node& node) { return node.has_jobs() ? std::to_string(node.jobs()) : "?"; }
+std::string agent_state(const v1::Node& node) { return node.connected() ? "connected" : "not connected"; }
+
+// "2 h100, 1 l4"
+std::string gpus(const v1::Node& node) {
+  if (!node.has_hardware()) return "?";
+  std::map<std::string, int> counts;
+  for (const v1::Gpu& gpu : node.hardware().gpus()) ++counts[gpu.type()];
+  Strings kinds;
+  for (const auto& [type, count] : counts) kinds.push_back(fmt::format("{} {}", count, type));
+  return or_else(join(kinds, ", "), "none");
+}
+
+std::string cpus(const v1::Node& node) { return node.has_hardware() ? std::to_string(node.hardware().cpus()) : "?"; }
+
+std::string memory(const v1::Node& node) {
+  return node.has_hardware() ? fmt::format("{:.1f} GiB", node.hardware().memory_mib() / 1024.0) : "?";
+}
+
+// What follows the names of the machines that have the hold.
+std::string hold_text(const v1::Hold& hold) {
+  const std::string blocks = hold.blocks().empty() ? "" : ", blocks " + hold.blocks();
+  const std::string remedy = hold.remedy().empty() ? "" : "    Remedy: " + shown(hold.remedy()) + "\n";
+  return fmt::format("{} [{}]\n{}", shown(hold.message()), shown(hold.code() + blocks), remedy);
+}
+
+std::string holds_of(const v1::Status& status) {
+  Strings in_order;
+  std::map<std::string, Strings> names;
+  for (const auto* machines : {&status.other_machines(), &status.nodes()}) {
+    for (const v1::Node& machine : *machines) {
+      for (const v1::Hold& hold : machine.holds()) {
+        const auto [entry, is_new] = names.try_emplace(hold_text(hold));
+        entry->second.push_back(machine.name());
+        if (is_new) in_order.push_back(entry->first);
+      }
+    }
+  }
+  std::string text = in_order.empty() ? "" : "Holds:\n";
+  for (const std::string& hold : in_order)
+    text += fmt::format("  {}: {}", shown(slurm::sorted_hostlist(names[hold])), hold);
+  return text;
+}
+
+std::string cluster_of(const v1::Status& status) {
+  if (!status.enabled()) {
+    return status.turn_on().empty() ? "Slurm is off.\n"
+                                    : "Slurm is off. To turn it on:\n  " + shown(status.turn_on()) + "\n";
+  }
+  const std::string pending = status.has_pending_jobs() ? std::to_string(status.pending_jobs()) : "?";
+  return table(
+      {{"Cluster", status.cluster_name()},
+       {"Partition", fmt::format("{} (pending jobs: {})", status.partition(), pending)},
+       {"Head", fmt::format("{} (Slurm {}, slurmctld {}, slurmdbd {})", status.head(),
+                            or_else(status.slurm_version(), "?"), running(status.has_slurmctld(), status.slurmctld()),
+                            running(status.has_slurmdbd(), status.slurmdbd()))}});
+}
+
+std::string nodes_of(const v1::Status& status) {
+  if (status.nodes().empty()) return status.enabled() ? "There are no nodes yet.\n" : "";
+  std::vector<Strings> rows = {{"NODE", "PHASE", "SLURM", "JOBS", "SLURMD", "NOTE"}};
+  for (const v1::Node& node : status.nodes()) {
+    rows.push_back({node.name(), node.phase(), slurm_state(node), job_count(node),
+                    running(node.has_slurmd(), node.slurmd()), node.note()});
+  }
+  return table(rows);
+}
+
+std::string naming(std::string_view label, const Repeated<std::string>& names) {
+  if (names.empty()) return {};
+  return fmt::format("{}: {}\n", label, shown(slurm::sorted_hostlist({names.begin(), names.end()})));
+}
+
+// A machine's other work, when it has no row to say so and no hold.
+std::string notes_of_others(const v1::Status& status) {
+  std::string text;
+  for (const v1::Node& machine : status.other_machines()) {
+    if (machine.note().empty() || !machine.holds().empty() || !machine.connected()) continue;
+    text += shown(machine.name() + ": " + machine.note()) + "\n";
+  }
+  return text;
+}
+
+std::string age(const google::protobuf::Timestamp& since, Time now) {
+  return format_duration(std::chrono::floor<Duration>(now - from_timestamp(since)));
+}
+
+std::string loan_text(const v1::Loan& loan, Time now) {
+  return fmt::format("by {}, {} ago{}", loan.by(), age(loan.since(), now),
+                     loan.note().empty() ? "" : ": " + loan.note());
+}
+
+std::string facts_of(const v1::Node& node, Time now) {
+  const bool is_node = node.phase() != "none";
+  const std::string reason = node.slurm_reason().empty() ? "" : " (" + node.slurm_reason() + ")";
+  std::vector<Strings> rows = {
+      {"Machine", node.name() + (node.address().empty() ? "" : " at " + node.address())},
+      {"Roles", or_else(join(node.roles(), ", "), "none")},
+      {"Agent", agent_state(node) + (node.agent_version().empty() ? "" : ", version " + node.agent_version())},
+      {"Phase", !is_node ? "" : node.phase() + (node.has_phase_since() ? " for " + age(node.phase_since(), now) : "")},
+      {"Owner", node.owner()},
+      {"Loan", node.has_loan() ? loan_text(node.loan(), now) : ""},
+      {"In Slurm", is_node ? slurm_state(node) + reason : ""},
+      {"Jobs", is_node ? job_count(node) : ""},
+      {"Daemons", node.connected() ? or_else(join(node.daemons(), ", "), "none") : "?"},
+      {"Hardware",
+       node.has_hardware() ? fmt::format("{} CPUs, {}, GPUs: {}", cpus(node), memory(node), gpus(node)) : "?"},
+  };
+  std::erase_if(rows, [](const Strings& row) { return row[1].empty(); });
+  return table(rows);
+}
+
+}  // namespace
+
+std::string render_status(const v1::Status& status) {
+  const std::string remarks = notes_of_others(status) + naming("Agents not connected", status.disconnected()) +
+                              naming("Not yet in slurm.conf", status.not_in_slurm_conf()) +
+                              render_warnings(status.warnings());
+  return paragraphs({cluster_of(status), nodes_of(status), remarks, holds_of(status)});
+}
+
+std::string render_machines(const v1::NodeList& list) {
+  if (list.nodes().empty())
+    return "No machine has joined. `sublet join-token create` prints the command that joins one.\n";
+  std::vector<Strings> rows = {
+      {"NAME", "ROLES", "AGENT", "ADDRESS", "PHASE", "OWNER", "CPUS", "MEMORY", "GPUS", "SLURM"}};
+  for (const v1::Node& node : list.nodes()) {
+    rows.push_back({node.name(), or_else(join(node.roles(), ","), "-"), agent_state(node), or_else(node.address(), "?"),
+                    node.phase() == "none" ? "-" : node.phase(), or_else(node.owner(), "-"), cpus(node), memory(node),
+                    gpus(node), or_else(node.slurm_version(), node.connected() ? "-" : "?")});
+  }
+  return table(rows);
+}
+
+std::string render_explanation(const v1::Explanation& explanation, Time now) {
+  std::string holds = explanation.node().holds().empty() ? "" : "Holds:\n";
+  for (const v1::Hold& hold : explanation.node().holds()) holds += "  " + hold_text(hold);
+  v1::History history;
+  *history.mutable_entries() = explanation.history();
+  return paragraphs({shown(explanation.summary()) + "\n", facts_of(explanation.node(), now), holds,
+                     render_jobs("It has", explanation.jobs()),
+                     history.entries().empty() ? "" : render_history(history)});
+}
+
+}  // namespace sublet::cli

@@ -1,0 +1,85 @@
+#include "controller/cli/wait.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "controller/cli/render.h"
+#include "controller/cli/table.h"
+
+namespace sublet::cli {
+namespace {
+
+constexpr Duration kShortestPause = 50ms;
+constexpr Duration kLongestPause = 500ms;
+constexpr Duration kShortestCall = 1s;
+constexpr Duration kLongestCall = 30s;
+
+class Waiter {
+ public:
+  Waiter(const Api& api, const v1::Goal& goal, std::optional<Duration> timeout, std::ostream& progress)
+      : api_(api), request_(post_request("progress", goal)), timeout_(timeout), progress_(progress) {}
+
+  Result<> wait() {
+    for (;;) {
+      TRY(poll());
+      if (latest_.done()) return {};
+      if (latest_.stuck()) return stuck();
+      if (time_left() <= 0ms) return timed_out();
+      std::this_thread::sleep_for(std::min(pause_, time_left()));
+      pause_ = std::min(pause_ * 5 / 4, kLongestPause);
+    }
+  }
+
+ private:
+  Duration elapsed() const { return std::chrono::floor<Duration>(SteadyClock::now() - start_); }
+  Duration time_left() const { return timeout_ ? *timeout_ - elapsed() : Duration::max(); }
+
+  Result<> poll() {
+    const Result<net::Response> response = api_.send(request_, std::clamp(time_left(), kShortestCall, kLongestCall));
+    const bool was_away = std::exchange(away_, !response || response->status >= 500);
+    if (away_ != was_away) show({away_ ? "the controller does not answer; still waiting" : "the controller is back"});
+    if (away_) return {};
+    v1::GoalProgress now;
+    TRY(read_answer(*response, now));
+    show(progress_lines(latest_, now));
+    latest_ = std::move(now);
+    return {};
+  }
+
+  // One step is often soon followed by another, so news also brings the next look forward.
+  void show(const Strings& news) {
+    for (const std::string& line : news) progress_ << fmt::format("{:>7}  {}\n", format_duration(elapsed()), line);
+    progress_.flush();
+    if (!news.empty()) pause_ = kShortestPause;
+  }
+
+  std::string awaited() const { return join(progress_lines({}, latest_), "; "); }
+
+  std::unexpected<Error> stuck() const {
+    const std::string name = latest_.awaited().empty() ? "NODE" : shown(latest_.awaited(0).name());
+    return fail("stuck", "the change is recorded, but waiting will not finish it ({}). See `sublet why {}`", awaited(),
+                name);
+  }
+
+  std::unexpected<Error> timed_out() const {
+    return fail("timed_out", "not done after {} ({}). The change is recorded and goes on; see `sublet status`",
+                format_duration(*timeout_), away_ ? "the controller does not answer" : awaited());
+  }
+
+  const Api& api_;
+  net::Request request_;
+  std::optional<Duration> timeout_;
+  std::ostream& progress_;
+  SteadyClock::time_point start_ = SteadyClock::now();
+  Duration pause_ = kShortestPause;
+  v1::GoalProgress latest_;
+  bool away_ = false;
+};
+
+}  // namespace
+
+Result<> await_goal(const Api& api, const v1::Goal& goal, std::optional<Duration> timeout, std::ostream& progress) {
+  return Waiter(api, goal, timeout, progress).wait();
+}
+
+}  // namespace sublet::cli

@@ -1,0 +1,211 @@
+#include "controller/cli/cli.h"
+
+#include <future>
+#include <sstream>
+
+#include "common/base/json.h"
+#include "common/net/server.h"
+#include "controller/cli/commands.h"
+#include "sublet/v1/api.pb.h"
+#include "test/support/results.h"
+#include "test/support/scratch_dir.h"
+
+namespace sublet::cli {
+namespace {
+
+using Catch::Contains;
+using test::must;
+
+const net::Response kLending{.body = R"({changed: true, summary: "Lending.", goal: {kind: "lent", nodes: "gpu01"}})"};
+const net::Response kVacating{.body = R"({awaited: [{name: "gpu01", phase: "vacating", note: "stopping vllm"}]})"};
+const net::Response kDone{.body = R"({"done": true})"};
+
+// Fails unless the text is exactly one document.
+template <typename T>
+T document(const std::string& json) {
+  T message;
+  must(from_json(json, message, UnknownFields::refuse));
+  return message;
+}
+
+struct Outcome {
+  int status;
+  std::string out;
+  std::string err;
+
+  std::string error_code() const { return document<v1::ErrorResponse>(out).error().code(); }
+};
+
+// A real server that gives scripted responses in turn, and repeats the last.
+struct CliFixture {
+  test::ScratchDir dir;
+  std::string socket = dir.path() / "api.sock";
+  std::vector<net::Request> requests;
+  std::atomic<size_t> answered = 0;
+  net::EventLoop loop;
+  std::unique_ptr<net::Server> server;
+
+  void serve(const std::vector<net::Response>& script) {
+    const auto handler = [this, script](const net::Request& request, const net::Respond& respond) {
+      requests.push_back(request);
+      respond(script[std::min(answered++, script.size() - 1)]);
+    };
+    server = must(net::serve_unix(loop, socket, 0600, {.handler = handler}));
+  }
+
+  Outcome sublet(Strings arguments, const std::string& input = "") const {
+    std::istringstream in(input);
+    std::ostringstream out;
+    std::ostringstream err;
+    arguments.insert(arguments.begin(), {"--server", socket});
+    const int status = run(arguments, {in, out, err});
+    return {status, out.str(), err.str()};
+  }
+};
+
+TEST_CASE_METHOD(CliFixture, "each command makes its own call") {
+  serve({{.body = "{}"}});
+  const auto call = [&](const Strings& arguments, const std::string& input = "") {
+    REQUIRE(sublet(arguments, input).status == 0);
+    return requests.back().method + " " + net::encode_target(requests.back()) + " " + requests.back().body;
+  };
+  CHECK(call({"status"}) == "GET /api/v1/status ");
+  CHECK(call({"nodes", "list"}) == "GET /api/v1/nodes ");
+  CHECK(call({"why", "a b"}) == "GET /api/v1/nodes/a%20b ");
+  CHECK(call({"history", "--limit", "3", "--node", "a"}) == "GET /api/v1/history?limit=3&node=a ");
+  CHECK(call({"settings", "show", "--version", "2"}) == "GET /api/v1/settings?version=2 ");
+  CHECK(call({"lend", "g[1-2]", "h", "--note", "n"}) ==
+        R"(POST /api/v1/lend {"note":"n","dry_run":false,"nodes":"g[1-2],h"})");
+  CHECK(call({"reclaim", "a", "--dry-run"}) == R"(POST /api/v1/reclaim {"note":"","dry_run":true,"nodes":"a"})");
+  CHECK_THAT(call({"nodes", "accept", "a"}), Contains("/nodes/accept "));
+  CHECK_THAT(call({"nodes", "remove", "a"}), Contains("/nodes/remove "));
+  CHECK_THAT(call({"off"}), Contains("/off ") && Contains(R"("force":false)"));
+  CHECK_THAT(call({"setup", "--controller", "h", "--all-nodes", "--login-nodes", ""}),
+             Contains(R"("head":"h","nodes":"","all_nodes":true,"login_nodes":"","cluster_name":null)"));
+  CHECK_THAT(call({"settings", "set", "k", "[a, b]"}), Contains("/settings/set ") && Contains(R"("yaml":"[a, b]")"));
+  CHECK_THAT(call({"settings", "unset", "k"}), Contains("/settings/unset ") && Contains(R"("key":"k")"));
+  CHECK_THAT(call({"settings", "apply", "-", "--if-version", "0"}, "a: b\r\n"), Contains(R"("a: b\n","if_version":0)"));
+  CHECK_THAT(call({"settings", "diff", "-"}, "a: b"), Contains("/settings/apply ") && Contains(R"("dry_run":true)"));
+  CHECK_THAT(call({"settings", "rollback", "4"}), Contains("/settings/rollback ") && Contains(R"("version":4)"));
+}
+
+TEST_CASE("every command's example is a valid use of it") {
+  std::vector<args::Command> unvisited = {program().root};
+  while (!unvisited.empty()) {
+    const args::Command command = unvisited.back();
+    unvisited.pop_back();
+    unvisited.insert(unvisited.end(), command.commands.begin(), command.commands.end());
+    if (!command.commands.empty()) continue;
+    const std::string example = command.example.substr(0, command.example.find('>'));
+    Strings arguments;
+    std::istringstream text(example.substr(example.find(' ')));
+    for (std::string word; text >> std::quoted(word, '\'');) arguments.push_back(word);
+    CHECK_THAT(must(args::parse(program(), arguments)).command, Catch::EndsWith(command.name));
+  }
+}
+
+TEST_CASE_METHOD(CliFixture, "the join command is alone on standard output") {
+  serve({{.body = R"({token: "t", command: "sublet-agent join h --token t", field_of_a_newer_release: 1})"}});
+  CHECK(sublet({"join-token", "create", "--uses", "2"}).out == "sublet-agent join h --token t\n");
+  CHECK(document<v1::JoinToken>(sublet({"join-token", "create", "--json"}).out).token() == "t");
+}
+
+TEST_CASE_METHOD(CliFixture, "a refusal exits 1 with the controller's words") {
+  serve({net::error_response(409, {"not_a_node", "no slurmd runs there"})});
+  const Outcome plain = sublet({"lend", "a"});
+  CHECK(plain.status == 1);
+  CHECK(plain.out.empty());
+  CHECK(plain.err == "sublet: no slurmd runs there\n");
+  CHECK(sublet({"lend", "a", "--json"}).error_code() == "not_a_node");
+}
+
+TEST_CASE_METHOD(CliFixture, "wrong usage exits 2, as JSON too, and sends nothing") {
+  serve({kLending});
+  Strings arguments =
+      GENERATE(Strings{"lned"}, Strings{"lend"}, Strings{"lend", "\xFF"}, Strings{"status", "--watch"},
+               Strings{"lend", "a", "--wait", "--timeout", "5"}, Strings{"off", "--force", "--timeout", "5s"},
+               Strings{"history", "--limit", "-1"}, Strings{"join-token", "create", "--uses", "0"},
+               Strings{"settings", "rollback", "x"}, Strings{"settings", "diff", "f", "2"});
+  arguments.emplace_back("--json");
+  const Outcome outcome = sublet(arguments);
+  CHECK(outcome.status == 2);
+  CHECK(outcome.error_code() == "usage");
+  CHECK(answered == 0);
+}
+
+TEST_CASE_METHOD(CliFixture, "a controller that cannot be reached is reported with the remedy") {
+  const Outcome outcome = sublet({"status"});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, Contains(socket) && Contains("sudo") && Contains("systemctl status sublet-controller"));
+  socket = GENERATE("https://head:7711", "head:7711");
+  CHECK_THAT(sublet({"status"}).err, Contains("must be the path of the controller's Unix socket"));
+}
+
+TEST_CASE_METHOD(CliFixture, "an answer that is not the API's is an error") {
+  serve({{.status = GENERATE(200, 404), .body = "<html>"}});
+  CHECK(sublet({"status", "--json"}).error_code() == "bad_response");
+}
+
+TEST_CASE_METHOD(CliFixture, "--wait shows each change once, until the goal is reached") {
+  serve({kLending, kVacating, kVacating, kDone});
+  const Outcome outcome = sublet({"lend", "gpu01", "--wait"});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out == "Lending.\nDone: Slurm has gpu01.\n");
+  CHECK(lines(outcome.err).size() == 2);
+  CHECK_THAT(outcome.err, Contains("gpu01: vacating, stopping vllm") && Contains("gpu01: done"));
+  CHECK(requests.back().path == "/api/v1/progress");
+  CHECK(requests.back().body == R"({"kind":"lent","nodes":"gpu01"})");
+}
+
+TEST_CASE_METHOD(CliFixture, "--wait exits 1 when stuck, with the notes") {
+  serve({kLending, {.body = R"({stuck: true, awaited: [{name: "gpu01", note: "no such unit"}]})"}});
+  const Outcome outcome = sublet({"lend", "gpu01", "--wait", "--json"});
+  CHECK(outcome.status == 1);
+  CHECK(outcome.error_code() == "stuck");
+  CHECK_THAT(outcome.out, Contains("gpu01: no such unit"));
+}
+
+TEST_CASE_METHOD(CliFixture, "--wait exits 3 when its time is up") {
+  serve({kLending, kVacating});
+  const Outcome outcome = sublet({"reclaim", "gpu01", "--wait", "--timeout", "1s", "--json"});
+  CHECK(outcome.status == 3);
+  CHECK(outcome.error_code() == "timed_out");
+}
+
+TEST_CASE_METHOD(CliFixture, "--wait rides out a restart of the controller") {
+  serve({kLending, kVacating});
+  auto waiting = std::async(std::launch::async, [&] { return sublet({"lend", "gpu01", "--wait", "--json"}); });
+  while (answered < 2) REQUIRE(waiting.wait_for(5ms) == std::future_status::timeout);
+  server.reset();
+  CHECK(waiting.wait_for(300ms) == std::future_status::timeout);
+  answered = 0;
+  serve({net::error_response(503, {"starting", "not yet"}), kDone});
+  const Outcome outcome = waiting.get();
+  CHECK(outcome.status == 0);
+  CHECK(document<v1::Change>(outcome.out).changed());
+  CHECK_THAT(outcome.err, Contains("the controller is back"));
+}
+
+TEST_CASE_METHOD(CliFixture, "a dry run waits for nothing") {
+  serve({kLending, kDone});
+  CHECK(sublet({"lend", "gpu01", "--wait", "--dry-run"}).status == 0);
+  CHECK(answered == 1);
+}
+
+TEST_CASE_METHOD(CliFixture, "off --force names the jobs before it sends the change") {
+  serve({{.body = R"({jobs: [{id: "46_2", user: "bo"}]})"}, net::error_response(500, {"internal", "broke"})});
+  CHECK_THAT(sublet({"off", "--force"}).err, Contains("About to end 1 job") && Contains("46_2"));
+  REQUIRE(requests.size() == 2);
+  CHECK(document<v1::OffRequest>(requests[0].body).dry_run());
+  CHECK_FALSE(document<v1::OffRequest>(requests[1].body).dry_run());
+}
+
+TEST_CASE_METHOD(CliFixture, "diff compares the previous version with the current one") {
+  serve({{.body = R"({version: 5, settings: {slurm: {head: "b"}}})"},
+         {.body = R"({version: 4, settings: {slurm: {head: "a"}}})"}});
+  CHECK(sublet({"settings", "diff"}).out == "From version 4 to version 5:\n  slurm.head: a -> b\n");
+  CHECK(requests.back().query.at("version") == "4");
+}
+
+}  // namespace
+}  // namespace sublet::cli
