@@ -1,0 +1,20 @@
+// The API's calls that change something.
+#pragma once
+
+#include "controller/api/routes.h"
+
+namespace sublet::controller::api {
+
+Result<v1::JoinToken> create_token(const ApiCall& call, const v1::JoinTokenRequest& request);
+Result<v1::Change> setup(const ApiCall& call, const v1::SetupRequest& request);
+Result<v1::Change> off(const ApiCall& call, const v1::OffRequest& request);
+Result<v1::Change> lend(const ApiCall& call, const v1::NodesRequest& request);
+Result<v1::Change> reclaim(const ApiCall& call, const v1::NodesRequest& request);
+Result<v1::Change> accept_hardware(const ApiCall& call, const v1::NodesRequest& request);
+Result<v1::Change> remove_machines(const ApiCall& call, const v1::NodesRequest& request);
+Result<v1::Change> set_setting(const ApiCall& call, const v1::SetSettingRequest& request);
+Result<v1::Change> unset_setting(const ApiCall& call, const v1::SetSettingRequest& request);
+Result<v1::Change> apply_settings(const ApiCall& call, const v1::ApplySettingsRequest& request);
+Result<v1::Change> roll_back(const ApiCall& call, const v1::RollbackRequest& request);
+
+}  // namespace sublet::controller::api

@@ -1,0 +1,67 @@
+#include "controller/api/queries.h"
+
+#include "controller/model/roles.h"
+#include "controller/plan/explain.h"
+#include "controller/plan/progress.h"
+#include "controller/plan/views.h"
+#include "controller/settings/settings.h"
+
+namespace sublet::controller::api {
+namespace {
+
+constexpr std::string_view kNodePath = "/api/v1/nodes/";
+constexpr uint32_t kEntriesInWhy = 5;
+constexpr uint32_t kDefaultEntries = 50;
+constexpr uint32_t kMaxEntries = 10'000;
+
+std::string parameter(const ApiCall& call, const std::string& name) {
+  const auto found = call.request.query.find(name);
+  return found == call.request.query.end() ? "" : found->second;
+}
+
+Result<uint32_t> number_parameter(const ApiCall& call, const std::string& name, uint32_t fallback) {
+  if (!call.request.query.contains(name)) return fallback;
+  const auto number = parse_number<uint32_t>(parameter(call, name));
+  if (!number) return fail("bad_request", "{}: {} is not a whole number", name, quote(parameter(call, name)));
+  return *number;
+}
+
+}  // namespace
+
+Result<v1::Status> status(const ApiCall& call) { return view_status(call.controller.situation()); }
+
+Result<v1::NodeList> nodes(const ApiCall& call) { return view_nodes(call.controller.situation()); }
+
+Result<v1::Explanation> why(const ApiCall& call) {
+  const std::string name = call.request.path.substr(kNodePath.size());
+  v1::Explanation explanation = TRY(explain(call.controller.situation(), name));
+  const auto entries = TRY(call.controller.history(kEntriesInWhy, name));
+  explanation.mutable_history()->Add(entries.begin(), entries.end());
+  return explanation;
+}
+
+Result<v1::History> history(const ApiCall& call) {
+  const uint32_t limit = TRY(number_parameter(call, "limit", kDefaultEntries));
+  if (limit == 0 || limit > kMaxEntries) return fail("bad_request", "limit: give a number from 1 to {}", kMaxEntries);
+  const std::string node = parameter(call, "node");
+  const auto entries = TRY(call.controller.history(limit, node));
+  // Every machine that ever joined has at least that entry.
+  if (entries.empty() && !node.empty()) return unknown_machine(call.controller.state(), node);
+  v1::History answer;
+  answer.mutable_entries()->Add(entries.begin(), entries.end());
+  return answer;
+}
+
+Result<v1::SettingsDocument> settings(const ApiCall& call) {
+  v1::SettingsDocument document;
+  document.set_version(TRY(number_parameter(call, "version", call.controller.state().settings_version)));
+  *document.mutable_settings() = TRY(call.controller.settings(document.version()));
+  document.set_yaml(to_yaml(document.settings()));
+  return document;
+}
+
+Result<v1::GoalProgress> progress(const ApiCall& call, const v1::Goal& goal) {
+  return view_progress(call.controller.situation(), goal);
+}
+
+}  // namespace sublet::controller::api

@@ -1,0 +1,182 @@
+#include "controller/core/controller.h"
+
+#include "common/base/crypto.h"
+#include "common/base/log.h"
+#include "common/net/pki.h"
+#include "controller/model/observe.h"
+#include "controller/plan/cluster_plan.h"
+#include "controller/plan/forecast.h"
+#include "controller/plan/reach.h"
+
+namespace sublet::controller {
+namespace {
+
+constexpr Duration kHeadAdviceBatch = 10ms;
+constexpr Duration kStoreRetry = 2s;
+constexpr size_t kMungeKeyBytes = 128;
+constexpr size_t kIdBytes = 12;
+
+Result<v1::Secrets> make_secrets(Time now) {
+  const net::Identity ca = TRY(net::make_ca(now));
+  v1::Secrets secrets;
+  secrets.set_ca_key_pem(ca.key_pem);
+  secrets.set_ca_certificate_pem(ca.certificate_pem);
+  secrets.set_munge_key(random_bytes(kMungeKeyBytes));
+  return secrets;
+}
+
+// When any of these changes, Slurm is likely to show the node differently.
+auto milestones(const v1::Report& report) {
+  return std::tuple(report.handover().phase(), report.handover().progress().settled(),
+                    report.host().progress().settled());
+}
+
+std::string digest_of(const std::optional<v1::SlurmFiles>& files) { return files ? files->digest() : ""; }
+
+}  // namespace
+
+Result<std::unique_ptr<Controller>> Controller::lead(Store store, Timekeeper time) {
+  State state = TRY(store.begin_term([&] { return make_secrets(time.now()); }));
+  return std::make_unique<Controller>(std::move(store), std::move(state), std::move(time));
+}
+
+Controller::Controller(Store store, State state, Timekeeper time)
+    : store_(std::move(store)), state_(std::move(state)), time_(std::move(time)) {
+  publisher_.set_files(files_to_send(situation()));
+  publisher_.publish_all();
+  time_.after(kPatience, [this] {
+    live_.patient = false;
+    plan_soon();
+  });
+}
+
+Result<std::vector<v1::HistoryEntry>> Controller::history(uint32_t limit, const std::string& node) {
+  return store_.history(limit, node);
+}
+
+Occasion Controller::occasion(std::string by, std::string note) const {
+  return {.by = std::move(by), .note = std::move(note), .now = time_.now(), .id = to_hex(random_bytes(kIdBytes))};
+}
+
+Result<v1::Change> Controller::execute(const Command& command, const Occasion& occasion, bool dry_run) {
+  Decision decision = TRY(decide(situation(), command, occasion));
+  for (auto& restart : forecast_restarts(situation(), decision.delta)) decision.answer.add_restarts(std::move(restart));
+  if (!dry_run) TRY(commit(decision.delta));
+  decision.answer.set_dry_run(dry_run);
+  decision.answer.set_settings_version(state_.settings_version);
+  return std::move(decision.answer);
+}
+
+Result<> Controller::commit(const Delta& delta) {
+  if (delta.empty()) return {};
+  const Reach reach = reach_of(state_, delta);
+  TRY(store_and_apply(delta));
+  // Every assignment is made afresh anyway, and new settings must not go out beside the files of the old.
+  if (reach.everyone) publisher_.set_files(files_to_send(situation()));
+  for (const auto& name : reach.machines) publisher_.publish(name);
+  if (reach.everyone) publisher_.publish_all();
+  if (reach.files) plan_soon();
+  advise_head_soon();
+  return {};
+}
+
+Result<> Controller::store_and_apply(const Delta& delta) {
+  TRY(store_.commit(state_, delta));
+  state_.apply(delta);
+  for (const auto& event : delta.history) log::info("{}: {}", event.entry.by(), one_line(event.entry.summary()));
+  for (const auto& [name, id] : delta.removed) {
+    publisher_.dismiss(name, {"removed", fmt::format("{} was removed; to come back, it must join again", name)});
+    live_.machines.erase(name);
+  }
+  return {};
+}
+
+void Controller::connect(const std::string& name, LinkPtr link, const v1::Hello& hello, Time received) {
+  Presence& presence = live_.machines[name];
+  const bool had_watch = presence.watch != nullptr;
+  presence.note_hello(hello, state_.stamp, received);
+  if (presence.future_stamp) log::error("{} holds a stamp that this store never issued, and is sent nothing", name);
+  publisher_.attach(name, std::move(link));
+  publish(name);
+  if (had_watch) publisher_.advise_all();
+}
+
+void Controller::hear(const std::string& name, v1::Report report, Time received) {
+  Presence& presence = live_.machines.at(name);
+  const bool is_head = name == state_.layout.head;
+  const bool may_be_awaited = live_.patient && !presence.has_reported && !publisher_.files();
+  const auto before = milestones(presence.said());
+  const std::string old_error = presence.report_error;
+  presence.note_report(std::move(report), is_head, received);
+  if (!presence.report && presence.report_error != old_error) {
+    log::warning("the report from {} is ignored: {}", name, presence.report_error);
+  }
+  keep_report(name);
+  if (may_be_awaited) plan_soon();
+  if (milestones(presence.said()) != before) publisher_.ask_for_watch();
+  publisher_.advise(name);
+  if (is_head) {
+    keep_listing();
+    publisher_.advise_all();
+  }
+  advise_head_soon();
+}
+
+void Controller::disconnect(const std::string& name) {
+  live_.machines.at(name).note_gone();
+  publisher_.detach(name);
+  publish(name);
+  if (name == state_.layout.head) publisher_.advise_all();
+}
+
+void Controller::keep_report(const std::string& name) {
+  if (const auto kept = commit(observe(situation(), *state_.machine(name))); !kept) keep_failed(kept.error());
+}
+
+void Controller::keep_listing() {
+  if (live_.plan_pending || !publisher_.files()) return;
+  if (const auto kept = commit(observe_loaded(situation(), *publisher_.files())); !kept) keep_failed(kept.error());
+}
+
+// An agent does not repeat itself, so what could not be stored is taken from the latest reports again.
+void Controller::keep_failed(const Error& error) {
+  if (std::exchange(retry_due_, true)) return;
+  log::error("{}; trying again in {}", error.message, format_duration(kStoreRetry));
+  time_.after(kStoreRetry, [this] {
+    retry_due_ = false;
+    for (const auto& [name, presence] : live_.machines) keep_report(name);
+    plan();
+  });
+}
+
+void Controller::plan_soon() {
+  if (!std::exchange(live_.plan_pending, true)) time_.after(kPlanBatch, [this] { plan(); });
+}
+
+void Controller::plan() {
+  auto files = files_to_send(situation());
+  if (digest_of(files) != digest_of(publisher_.files())) {
+    // An empty commit, since no stamp may stand for two assignments.
+    if (const auto stamped = store_and_apply({}); !stamped) return keep_failed(stamped.error());
+    publisher_.set_files(std::move(files));
+    publisher_.publish(state_.layout.head);
+    for (const auto& login : state_.layout.logins) publisher_.publish(login);
+  }
+  live_.plan_pending = false;
+  keep_listing();
+}
+
+void Controller::publish(const std::string& name) {
+  publisher_.publish(name);
+  advise_head_soon();
+}
+
+void Controller::advise_head_soon() {
+  if (!publisher_.head_has_news() || std::exchange(head_advice_due_, true)) return;
+  time_.after(kHeadAdviceBatch, [this] {
+    head_advice_due_ = false;
+    publisher_.advise(state_.layout.head);
+  });
+}
+
+}  // namespace sublet::controller

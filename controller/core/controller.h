@@ -1,0 +1,67 @@
+// One term of leadership. It owns the state, and changes it in one way: commit, apply, publish.
+// It has no thread or clock of its own, and all of it is for one thread.
+#pragma once
+
+#include "controller/core/core_thread.h"
+#include "controller/core/publisher.h"
+#include "controller/model/decide.h"
+#include "controller/store/store.h"
+
+namespace sublet::controller {
+
+// How long a new term holds Slurm's files back for a named node that it knows nothing of.
+inline constexpr Duration kPatience = 2min;
+inline constexpr Duration kPlanBatch = 200ms;
+
+struct Timekeeper {
+  std::function<Time()> now;
+  // Runs the task later on the controller's thread, and never once the controller is gone.
+  std::function<void(Duration, Task)> after;
+};
+
+class Controller {
+ public:
+  // Begins a term, making the CA and the munge key if the store is new.
+  static Result<std::unique_ptr<Controller>> lead(Store store, Timekeeper time);
+  Controller(Store store, State state, Timekeeper time);
+  Controller(const Controller&) = delete;
+  Controller& operator=(const Controller&) = delete;
+
+  Situation situation() const { return {state_, live_}; }
+  const State& state() const { return state_; }
+  Result<std::vector<v1::HistoryEntry>> history(uint32_t limit, const std::string& node);
+  Result<v1::Settings> settings(uint32_t version) { return store_.settings(version); }
+  const Timekeeper& time() const { return time_; }
+
+  // With the time, and a new id.
+  Occasion occasion(std::string by, std::string note) const;
+  Result<v1::Change> execute(const Command& command, const Occasion& occasion, bool dry_run);
+  // If it fails, nothing has changed and nothing was sent.
+  Result<> commit(const Delta& delta);
+
+  // For a machine that has joined. The last two are for the link that `speaks_for` it.
+  void connect(const std::string& name, LinkPtr link, const v1::Hello& hello, Time received);
+  bool speaks_for(const std::string& name, const LinkPtr& link) const { return publisher_.is_attached(name, link); }
+  void hear(const std::string& name, v1::Report report, Time received);
+  void disconnect(const std::string& name);
+
+ private:
+  Result<> store_and_apply(const Delta& delta);
+  void keep_report(const std::string& name);
+  void keep_listing();
+  void keep_failed(const Error& error);
+  void plan_soon();
+  void plan();
+  void publish(const std::string& name);
+  void advise_head_soon();
+
+  Store store_;
+  State state_;
+  Timekeeper time_;
+  Live live_;
+  Publisher publisher_{state_, live_};
+  bool head_advice_due_ = false;
+  bool retry_due_ = false;
+};
+
+}  // namespace sublet::controller

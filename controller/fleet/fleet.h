@@ -1,0 +1,13 @@
+// The agents' port. It takes joins and links on the event loop, and hands them to the core thread.
+#pragma once
+
+#include "common/net/server.h"
+#include "controller/core/controller.h"
+
+namespace sublet::controller {
+
+// The core thread must be stopped before the controller goes.
+Result<std::unique_ptr<net::Server>> serve_fleet(net::EventLoop& loop, const net::Endpoint& endpoint, CoreThread& core,
+                                                 Controller& controller);
+
+}  // namespace sublet::controller

@@ -1,0 +1,2 @@
+sublet_library(controller_main controller_api controller_fleet)
+sublet_program(sublet-controller controller_main common_args)

@@ -1,0 +1,68 @@
+// What an administrator's command would change, or why it is refused. Nothing here does it.
+#pragma once
+
+#include <variant>
+
+#include "controller/model/live.h"
+#include "controller/model/occasion.h"
+
+namespace sublet::controller {
+
+// `nodes` is a hostlist, as typed.
+struct Lend {
+  std::string nodes;
+};
+struct Reclaim {
+  std::string nodes;
+};
+struct AcceptHardware {
+  std::string nodes;
+};
+struct RemoveMachines {
+  std::string nodes;
+};
+struct Setup {
+  v1::SetupRequest request;
+};
+struct Off {
+  bool force = false;
+};
+struct SetSetting {
+  std::string key;
+  std::string yaml;
+};
+struct UnsetSetting {
+  std::string key;
+};
+struct ApplySettings {
+  std::string yaml;
+  std::optional<uint32_t> if_version;
+};
+struct RollBack {
+  uint32_t version = 0;
+  v1::Settings settings;  // Of that version.
+};
+
+using Command = std::variant<Lend, Reclaim, AcceptHardware, RemoveMachines, Setup, Off, SetSetting, UnsetSetting,
+                             ApplySettings, RollBack>;
+
+struct Decision {
+  Delta delta;        // Empty when all is already as asked.
+  v1::Change answer;  // Without dry_run, restarts and settings_version.
+
+  void set_goal(std::string_view kind, const NameSet& nodes = {});
+  // Warns "NODES: cause", unless there are none.
+  void warn_of(const NameSet& nodes, std::string_view cause);
+  void list_jobs(const std::vector<v1::Job>& jobs);
+};
+
+// The values of Goal.kind.
+namespace goals {
+inline constexpr std::string_view kLent = "lent";
+inline constexpr std::string_view kOwned = "owned";
+inline constexpr std::string_view kSettled = "settled";
+}  // namespace goals
+
+Result<Decision> decide(const Situation& situation, const Command& command, const Occasion& occasion);
+
+}  // namespace sublet::controller

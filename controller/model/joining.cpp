@@ -1,0 +1,98 @@
+#include "controller/model/joining.h"
+
+#include "common/slurm/names.h"
+
+namespace sublet::controller {
+namespace {
+
+constexpr Duration kDefaultTtl = 24h;
+// For this long, an expired token is told apart from a wrong one.
+constexpr Duration kExpiredKept = std::chrono::days(90);
+constexpr std::string_view kNewToken = "make a new one with `sublet join-token create`";
+
+Result<Duration> ttl_of(const v1::JoinTokenRequest& request) {
+  if (request.ttl().empty()) return kDefaultTtl;
+  const auto ttl = parse_duration(request.ttl());
+  if (!ttl) return fail("invalid_ttl", "--ttl: {}", ttl.error().message);
+  if (*ttl <= 0s) return fail("invalid_ttl", "--ttl: a token that lasts no time is of no use; give one such as 24h");
+  return *ttl;
+}
+
+Result<v1::TokenRecord> live_token(const State& state, const std::string& hash, Time now) {
+  const auto found = state.tokens.find(hash);
+  if (found == state.tokens.end()) {
+    return fail("wrong_token", "this controller did not issue the join token; copy it whole, or {}", kNewToken);
+  }
+  const Time expiry = from_timestamp(found->second.expires_at());
+  if (now >= expiry) return fail("expired_token", "the join token expired at {}; {}", format_time(expiry), kNewToken);
+  return found->second;
+}
+
+Result<> check_newcomer(const State& state, const JoinClaim& claim) {
+  if (state.machine(claim.name)) {
+    return fail("name_in_use",
+                "another machine has joined as {0}. Give this one its own name with --name, or, if it replaces that "
+                "one, first run `sublet nodes remove {0}`",
+                claim.name);
+  }
+  if (const auto found = state.name_by_key.find(claim.key_fingerprint); found != state.name_by_key.end()) {
+    return fail("key_in_use",
+                "this machine's key has already joined as {0}. Join with --name {0}, or, to rename it, first run "
+                "`sublet nodes remove {0}`",
+                found->second);
+  }
+  return {};
+}
+
+v1::MachineRecord new_machine(const JoinClaim& claim, const Occasion& occasion) {
+  v1::MachineRecord machine;
+  machine.set_id(occasion.id);
+  machine.set_name(claim.name);
+  machine.set_key_fingerprint(claim.key_fingerprint);
+  *machine.mutable_joined_at() = to_timestamp(occasion.now);
+  return machine;
+}
+
+}  // namespace
+
+Result<Delta> decide_token(const State& state, const v1::JoinTokenRequest& request, const std::string& hash,
+                           const Occasion& occasion) {
+  TRY(occasion.check_note());
+  if (request.has_uses() && request.uses() == 0) {
+    return fail("invalid_uses", "--uses: a token for 0 machines is of no use; give 1 or more, or leave it out");
+  }
+  const Time expiry = occasion.now + TRY(ttl_of(request));
+  Delta delta;
+  for (const auto& [old_hash, old] : state.tokens) {
+    if (from_timestamp(old.expires_at()) + kExpiredKept < occasion.now) delta.tokens[old_hash] = std::nullopt;
+  }
+  auto& token = delta.tokens[hash].emplace();
+  token.set_hash(hash);
+  *token.mutable_expires_at() = to_timestamp(expiry);
+  if (request.has_uses()) token.set_uses_left(request.uses());
+  const std::string uses = request.has_uses() ? count_of(request.uses(), "machine") : "any number of machines";
+  delta.history.push_back(
+      occasion.event("join-token", fmt::format("Made a join token for {}, until {}.", uses, format_time(expiry))));
+  return delta;
+}
+
+Result<Admission> decide_join(const State& state, const JoinClaim& claim, const Occasion& occasion) {
+  v1::TokenRecord token = TRY(live_token(state, claim.token_hash, occasion.now));
+  const auto* known = state.machine(claim.name);
+  if (known && known->key_fingerprint() == claim.key_fingerprint) return Admission{.machine_id = known->id()};
+  if (token.has_uses_left() && token.uses_left() == 0) {
+    return fail("used_token", "the join token has let in as many machines as it was made for; {}", kNewToken);
+  }
+  TRY(slurm::check_node_name(claim.name));
+  TRY(check_newcomer(state, claim));
+
+  Delta delta{.machines = {{claim.name, new_machine(claim, occasion)}}};
+  if (token.has_uses_left()) {
+    token.set_uses_left(token.uses_left() - 1);
+    delta.tokens[claim.token_hash] = token;
+  }
+  delta.history.push_back(occasion.event("join", fmt::format("{} joined.", claim.name), {claim.name}));
+  return Admission{.machine_id = occasion.id, .delta = std::move(delta)};
+}
+
+}  // namespace sublet::controller

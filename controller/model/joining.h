@@ -1,0 +1,27 @@
+// Join tokens, and the machines that they let in.
+#pragma once
+
+#include "controller/model/occasion.h"
+#include "controller/model/state.h"
+
+namespace sublet::controller {
+
+// The delta holds exactly one new token, under `hash`.
+Result<Delta> decide_token(const State& state, const v1::JoinTokenRequest& request, const std::string& hash,
+                           const Occasion& occasion);
+
+struct JoinClaim {
+  std::string token_hash;
+  std::string name;
+  std::string key_fingerprint;
+};
+
+struct Admission {
+  std::string machine_id;
+  Delta delta;  // Empty when this key has joined under this name before.
+};
+
+// Errors: "wrong_token", "expired_token", "used_token", "invalid_name", "name_in_use" and "key_in_use".
+Result<Admission> decide_join(const State& state, const JoinClaim& claim, const Occasion& occasion);
+
+}  // namespace sublet::controller

@@ -1,0 +1,89 @@
+#include "controller/model/live.h"
+
+#include "common/base/messages.h"
+#include "controller/model/report.h"
+#include "controller/model/roles.h"
+
+namespace sublet::controller {
+namespace {
+
+// A figure that moved with every message would be news to the agent each time, and it would report again.
+Duration steady_skew(Duration known, const google::protobuf::Timestamp& sent_at, Time received) {
+  const Duration measured = std::chrono::round<std::chrono::seconds>(from_timestamp(sent_at) - received);
+  if (std::chrono::abs(measured) <= kMaxClockSkew) return {};
+  return std::chrono::abs(measured - known) < kMaxClockSkew / 2 ? known : measured;
+}
+
+}  // namespace
+
+void Presence::note_hello(const v1::Hello& hello, const v1::Stamp& issued, Time received) {
+  constexpr size_t kMaxVersionBytes = 64;
+  note_gone();
+  connected = true;
+  agent_version = one_line(hello.version(), kMaxVersionBytes);
+  if (hello.has_sent_at()) skew = steady_skew(skew, hello.sent_at(), received);
+  if (compare(hello.stamp(), issued) > 0) future_stamp = hello.stamp();
+}
+
+void Presence::note_report(v1::Report latest, bool from_head, Time received) {
+  auto checked = check_report(std::move(latest), from_head);
+  if (!checked) {
+    // The one before is out of date, so nothing is known.
+    report.reset();
+    watch.reset();
+    report_error = checked.error().message;
+    return;
+  }
+  report = std::move(checked->report);
+  watch = std::move(checked->watch);
+  report_error.clear();
+  has_reported = true;
+  if (report->has_sent_at()) skew = steady_skew(skew, report->sent_at(), received);
+  if (is_current(report->handover().progress()) && !sent->has_loan) may_hold_loan = false;
+}
+
+void Presence::note_sent(const v1::Assignment& assignment) {
+  sent = Sent{.stamp = assignment.stamp(),
+              .ends_node = assignment.has_node() && !assignment.node().enabled(),
+              .has_loan = assignment.loan().has_loan()};
+  may_hold_loan = may_hold_loan || sent->has_loan;
+  was_member = was_member || assignment.cluster().member();
+}
+
+void Presence::note_gone() {
+  *this = {.agent_version = agent_version,
+           .has_reported = has_reported,
+           .was_member = was_member,
+           .may_hold_loan = may_hold_loan};
+}
+
+bool Presence::is_current(const v1::Progress& progress) const {
+  return sent && compare(progress.stamp(), sent->stamp) == 0;
+}
+
+bool Presence::has_left() const {
+  return is_current(said().handover().progress()) && sent->ends_node && said().handover().phase() == v1::PHASE_NONE;
+}
+
+const Presence& Situation::presence(std::string_view name) const {
+  static const Presence never_heard;
+  const auto found = live.machines.find(name);
+  return found == live.machines.end() ? never_heard : found->second;
+}
+
+const Watch* Situation::watch() const { return presence(state.layout.head).watch.get(); }
+
+v1::Phase Situation::phase(const v1::MachineRecord& machine) const {
+  const v1::Report& report = presence(machine.name()).said();
+  return report.has_handover() ? report.handover().phase() : machine.phase();
+}
+
+bool Situation::is_with_owner(const v1::MachineRecord& machine) const {
+  return !state.loan(machine.name()) && !presence(machine.name()).may_hold_loan && is_at_rest(phase(machine));
+}
+
+bool Situation::can_change_hardware(const v1::MachineRecord& machine) const {
+  return is_with_owner(machine) && phase(machine) != v1::PHASE_NONE;
+}
+
+}  // namespace sublet::controller

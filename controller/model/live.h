@@ -1,0 +1,76 @@
+// What the controller has seen in this term and does not store.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "common/base/time.h"
+#include "controller/model/state.h"
+#include "controller/model/watch.h"
+#include "sublet/v1/agent.pb.h"
+
+namespace sublet::controller {
+
+inline constexpr Duration kMaxClockSkew = 60s;
+
+// The gist of the last assignment sent to a machine.
+struct Sent {
+  v1::Stamp stamp;
+  bool ends_node = false;  // It said node.enabled = false.
+  bool has_loan = false;
+};
+
+// One machine's agent.
+struct Presence {
+  // These last as long as the link.
+  bool connected = false;
+  std::optional<v1::Report> report;  // The latest, if it was valid.
+  std::shared_ptr<const Watch> watch;
+  std::string report_error;               // Why the latest was not.
+  Duration skew{};                        // How far its clock is ahead. Zero while within the limit.
+  std::optional<v1::Stamp> future_stamp;  // It showed a stamp that the store never issued.
+  std::optional<Sent> sent;
+
+  // These last as long as the term.
+  std::string agent_version;
+  bool has_reported = false;
+  bool was_member = false;
+  bool may_hold_loan = false;  // It was sent a loan, and has not yet reported on an assignment without one.
+
+  void note_hello(const v1::Hello& hello, const v1::Stamp& issued, Time received);
+  void note_report(v1::Report latest, bool from_head, Time received);
+  void note_sent(const v1::Assignment& assignment);
+  void note_gone();
+
+  // The latest report, or an empty one.
+  const v1::Report& said() const { return report ? *report : v1::Report::default_instance(); }
+  // Whether a lane of the agent is working from the last assignment sent.
+  bool is_current(const v1::Progress& progress) const;
+  // It was told to be no node, and has answered that it is none.
+  bool has_left() const;
+};
+
+struct Live {
+  ByName<Presence> machines;
+  bool patient = true;        // The term is young enough to wait for named nodes that have not reported.
+  bool plan_pending = false;  // Slurm's files have not been planned since the state last changed.
+};
+
+// All that a decision or a view may read.
+struct Situation {
+  const State& state;
+  const Live& live;
+
+  // A machine that was never heard from has an empty one.
+  const Presence& presence(std::string_view name) const;
+  // Null unless the head is connected and can see Slurm. Null is not "no jobs".
+  const Watch* watch() const;
+  // The last one known.
+  v1::Phase phase(const v1::MachineRecord& machine) const;
+  // It has no loan, and is not on its way to or from one.
+  bool is_with_owner(const v1::MachineRecord& machine) const;
+  // Its slurmd is there to take a new hardware line, and it can have no job.
+  bool can_change_hardware(const v1::MachineRecord& machine) const;
+};
+
+}  // namespace sublet::controller

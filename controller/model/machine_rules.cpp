@@ -1,0 +1,161 @@
+// nodes accept and nodes remove.
+#include "common/base/messages.h"
+#include "common/slurm/hardware.h"
+#include "controller/model/observe.h"
+#include "controller/model/roles.h"
+#include "controller/model/rules.h"
+#include "controller/model/settings_change.h"
+#include "controller/settings/settings.h"
+
+namespace sublet::controller::rules {
+namespace {
+
+Result<v1::Hardware> offered_hardware(const Situation& situation, const v1::MachineRecord& machine) {
+  if (!machine.has_hardware()) {
+    return fail("not_a_node", "{} is not in slurm.conf, so there is no hardware to replace; see `sublet why {}`",
+                machine.name(), machine.name());
+  }
+  const v1::Hardware* reported = reported_hardware(situation.presence(machine.name()));
+  if (reported) return *reported;
+  return fail("hardware_unknown",
+              "the hardware of {0} is not known now: its agent is away, or its probe failed. See `sublet why {0}`",
+              machine.name());
+}
+
+Result<> check_can_accept(const Situation& situation, const v1::MachineRecord& machine) {
+  if (situation.can_change_hardware(machine)) return {};
+  if (situation.is_with_owner(machine)) {
+    return fail("not_a_node", "the hardware of {} can change only while it is a node. First run `{}`", machine.name(),
+                turn_on_command(situation.state));
+  }
+  return fail("nodes_lent",
+              "the hardware of {0} can change only while it is owned. First run `sublet reclaim {0} --wait`",
+              machine.name());
+}
+
+// How a machine that is still a member stops being one.
+std::string way_out(const State& state, const NameSet& names) {
+  NameSet nodes = node_names(state.layout, state.machines);
+  NameSet logins = state.layout.logins;
+  size_t parts = 0;
+  for (const auto& name : names) parts += nodes.erase(name) + logins.erase(name);
+  if (parts == 0) return "It is leaving; try again once `sublet status` no longer lists it";
+  return fmt::format("First let it leave, with `{} --wait`",
+                     nodes.empty() ? "sublet off" : setup_command(state, nodes, logins));
+}
+
+Result<> check_removable(const Situation& situation, const v1::MachineRecord& machine, const NameSet& names) {
+  const Layout& layout = situation.state.layout;
+  const std::string& name = machine.name();
+  if (layout.enabled && name == layout.head) {
+    return fail("is_head", "{} is the head. First choose another with `sublet setup`, or run `sublet off`", name);
+  }
+  if (!situation.is_with_owner(machine)) {
+    return fail("nodes_lent", "{0} is not back with its owner. First run `sublet reclaim {0} --wait`", name);
+  }
+  if (const Watch* watch = situation.watch(); watch && watch->job_count(name) > 0) {
+    return fail("jobs_exist", "{0} has {1}, which removing it would fail. Wait for them; `sublet why {0}` lists them",
+                name, count_of(watch->job_count(name), "job"));
+  }
+  if (situation.presence(name).connected && is_member(layout, machine)) {
+    return fail("still_member", "{} is still part of the cluster, and would go on running Slurm. {}", name,
+                way_out(situation.state, names));
+  }
+  return {};
+}
+
+void take_out(std::string& hostlist, const NameSet& names) {
+  NameSet rest = names_in(hostlist).value_or(NameSet());
+  if (std::erase_if(rest, [&](const std::string& name) { return names.contains(name); }) > 0) {
+    hostlist = hostlist_of(rest);
+  }
+}
+
+// An owner goes with its last node.
+void take_out_of_owners(v1::Settings& settings, const NameSet& names) {
+  Strings emptied;
+  for (auto& [name, owner] : *settings.mutable_owners()) {
+    take_out(*owner.mutable_nodes(), names);
+    if (owner.nodes().empty()) emptied.push_back(name);
+  }
+  for (const auto& name : emptied) settings.mutable_owners()->erase(name);
+}
+
+Result<v1::Settings> settings_without(v1::Settings settings, const NameSet& names) {
+  auto& slurm = *settings.mutable_slurm();
+  if (names.contains(slurm.head())) slurm.clear_head();
+  take_out(*slurm.mutable_nodes(), names);
+  take_out(*slurm.mutable_login_nodes(), names);
+  take_out_of_owners(settings, names);
+  if (const auto valid = validate_settings(settings); !valid) {
+    return fail("settings_need_node", "without {} the settings would not be valid, so change them first: {}",
+                hostlist_of(names), valid.error().message);
+  }
+  return settings;
+}
+
+// Those that have joined. One that was removed before is passed over, so that the command can be repeated.
+Result<NameSet> machines_to_remove(const State& state, const std::string& hostlist) {
+  NameSet names = TRY(names_in(hostlist));
+  const auto is_gone = [&](const std::string& name) {
+    return !state.machine(name) && state.removed_names.contains(name);
+  };
+  if (std::erase_if(names, is_gone) > 0 && names.empty()) return names;
+  return joined_machines(state, hostlist_of(names));
+}
+
+void forget(Decision& decision, const Situation& situation, const NameSet& names) {
+  NameSet in_slurm_conf;
+  for (const auto& name : names) {
+    const auto& machine = *situation.state.machine(name);
+    decision.delta.removed[name] = machine.id();
+    if (machine.has_hardware()) in_slurm_conf.insert(name);
+  }
+  warn_of_pending_jobs(decision, situation, in_slurm_conf);
+}
+
+}  // namespace
+
+Result<Decision> rule(const Situation& situation, const AcceptHardware& command, const Occasion& occasion) {
+  const NameSet names = TRY(joined_machines(situation.state, command.nodes));
+  Decision decision;
+  for (const auto& name : names) {
+    const auto& machine = *situation.state.machine(name);
+    const v1::Hardware offered = TRY(offered_hardware(situation, machine));
+    const auto change = slurm::compare_hardware(machine.hardware(), offered);
+    if (change.kind == slurm::HardwareChange::same) continue;
+    TRY(check_can_accept(situation, machine));
+    auto& kept = decision.delta.machines[name] = machine;
+    *kept.mutable_hardware() = offered;
+    kept.set_has_gpus(!offered.gpus().empty());
+    kept.set_listed(false);
+    decision.answer.add_details(fmt::format("{}: {}", name, change.description));
+    decision.delta.history.push_back(
+        occasion.event("accept", fmt::format("Accepting the hardware of {}: {}.", name, change.description), {name}));
+  }
+  decision.answer.set_summary(decision.delta.empty()
+                                  ? fmt::format("The hardware of {} is as slurm.conf has it.", hostlist_of(names))
+                                  : fmt::format("Accepting the hardware of {}.", hostlist_of(names)));
+  decision.set_goal(goals::kSettled, names);
+  return decision;
+}
+
+Result<Decision> rule(const Situation& situation, const RemoveMachines& command, const Occasion& occasion) {
+  const State& state = situation.state;
+  const NameSet names = TRY(machines_to_remove(state, command.nodes));
+  for (const auto& name : names) TRY(check_removable(situation, *state.machine(name), names));
+  const v1::Settings next = TRY(settings_without(state.settings, names));
+  const Strings changes = describe_changes(state.settings, next);
+
+  Decision decision;
+  if (!changes.empty()) decision.delta.settings = next;
+  decision.answer.mutable_details()->Add(changes.begin(), changes.end());
+  forget(decision, situation, names);
+  decision.answer.set_summary(names.empty() ? fmt::format("Already removed: {}.", command.nodes)
+                                            : fmt::format("Removing {} and revoking its access.", hostlist_of(names)));
+  if (!names.empty()) decision.delta.history.push_back(occasion.event("remove", decision.answer.summary(), names));
+  decision.set_goal(goals::kSettled, state.layout.enabled ? NameSet{state.layout.head} : NameSet());
+  return decision;
+}
+
+}  // namespace sublet::controller::rules

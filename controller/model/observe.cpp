@@ -1,0 +1,81 @@
+#include "controller/model/observe.h"
+
+#include "common/base/messages.h"
+#include "common/slurm/hardware.h"
+#include "controller/model/roles.h"
+
+namespace sublet::controller {
+namespace {
+
+// A value that is missing is unknown, and never erases the kept one.
+void keep_facts(v1::MachineRecord& kept, const v1::Report& report) {
+  const auto& machine = report.machine();
+  const auto& host = report.host();
+  if (!machine.hostname().empty()) kept.set_hostname(machine.hostname());
+  if (!machine.address().empty()) kept.set_address(machine.address());
+  if (machine.cgroups().version() != 0) *kept.mutable_cgroups() = machine.cgroups();
+  const auto& version = host.slurm_version().empty() ? host.slurm_candidate_version() : host.slurm_version();
+  if (!version.empty()) kept.set_slurm_version(version);
+  if (host.slurm_uid() != 0) kept.set_slurm_uid(host.slurm_uid());
+  if (report.has_handover()) kept.set_phase(report.handover().phase());
+}
+
+// GPUs that vanish from a node must not end its part under all_nodes. Only an administrator accepts that.
+void keep_gpu_presence(v1::MachineRecord& kept, const Layout& layout, const v1::MachineReport& report) {
+  if (!report.has_hardware()) return;
+  const bool is_node = kept.has_hardware() || is_named(layout, kept);
+  kept.set_has_gpus(!report.hardware().gpus().empty() || (is_node && kept.has_gpus()));
+}
+
+bool should_adopt(const Situation& situation, const v1::MachineRecord& kept, const v1::Hardware& reported) {
+  if (!kept.has_hardware()) return !kept.address().empty();
+  return slurm::compare_hardware(kept.hardware(), reported).kind == slurm::HardwareChange::changed &&
+         situation.can_change_hardware(kept);
+}
+
+void keep_hardware(v1::MachineRecord& kept, const Situation& situation) {
+  const Presence& presence = situation.presence(kept.name());
+  if (!is_named(situation.state.layout, kept)) {
+    if (!presence.has_left()) return;
+    kept.clear_hardware();
+    kept.set_listed(false);
+    return;
+  }
+  const v1::Hardware* reported = reported_hardware(presence);
+  if (!reported || !should_adopt(situation, kept, *reported)) return;
+  *kept.mutable_hardware() = *reported;
+  kept.set_listed(false);
+}
+
+}  // namespace
+
+const v1::Hardware* reported_hardware(const Presence& presence) {
+  const auto& machine = presence.said().machine();
+  return machine.has_hardware() && machine.hardware_from_slurmd() ? &machine.hardware() : nullptr;
+}
+
+Delta observe(const Situation& situation, const v1::MachineRecord& machine) {
+  const Presence& presence = situation.presence(machine.name());
+  if (!presence.report || presence.future_stamp) return {};
+  v1::MachineRecord kept = machine;
+  keep_facts(kept, *presence.report);
+  keep_gpu_presence(kept, situation.state.layout, presence.report->machine());
+  keep_hardware(kept, situation);
+  if (same(kept, machine)) return {};
+  return {.machines = {{kept.name(), kept}}};
+}
+
+Delta observe_loaded(const Situation& situation, const v1::SlurmFiles& planned) {
+  const State& state = situation.state;
+  const Presence& head = situation.presence(state.layout.head);
+  if (head.future_stamp || head.said().head().loaded_digest() != planned.digest()) return {};
+  Delta delta;
+  for (const auto& name : planned.nodes()) {
+    const auto* machine = state.machine(name);
+    if (machine && !machine->listed()) (delta.machines[name] = *machine).set_listed(true);
+  }
+  if (!state.cluster.has_run()) delta.cluster.emplace(state.cluster).set_has_run(true);
+  return delta;
+}
+
+}  // namespace sublet::controller

@@ -1,0 +1,21 @@
+// The rule for each command. Only `decide` calls them.
+#pragma once
+
+#include "controller/model/decide.h"
+
+namespace sublet::controller::rules {
+
+Result<Decision> rule(const Situation& situation, const Lend& command, const Occasion& occasion);
+Result<Decision> rule(const Situation& situation, const Reclaim& command, const Occasion& occasion);
+
+Result<Decision> rule(const Situation& situation, const AcceptHardware& command, const Occasion& occasion);
+Result<Decision> rule(const Situation& situation, const RemoveMachines& command, const Occasion& occasion);
+
+Result<Decision> rule(const Situation& situation, const Setup& command, const Occasion& occasion);
+Result<Decision> rule(const Situation& situation, const Off& command, const Occasion& occasion);
+Result<Decision> rule(const Situation& situation, const SetSetting& command, const Occasion& occasion);
+Result<Decision> rule(const Situation& situation, const UnsetSetting& command, const Occasion& occasion);
+Result<Decision> rule(const Situation& situation, const ApplySettings& command, const Occasion& occasion);
+Result<Decision> rule(const Situation& situation, const RollBack& command, const Occasion& occasion);
+
+}  // namespace sublet::controller::rules

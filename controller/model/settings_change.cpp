@@ -1,0 +1,148 @@
+#include "controller/model/settings_change.h"
+
+#include "controller/model/roles.h"
+#include "controller/settings/settings.h"
+
+namespace sublet::controller {
+namespace {
+
+// Empty if none of the three changes.
+std::string_view changed_identity(const Layout& before, const Layout& after) {
+  if (before.head != after.head) return "the head";
+  if (before.cluster_name != after.cluster_name) return "the cluster's name";
+  return before.partition != after.partition ? "the partition's name" : "";
+}
+
+Result<> check_off(const Situation& situation) {
+  const NameSet out = machines_out(situation);
+  if (out.empty()) return {};
+  return fail("nodes_lent",
+              "Slurm cannot be turned off while it has {0}. Run `sublet reclaim '{0}' --wait` first, or `sublet off "
+              "--force`, which ends their jobs",
+              hostlist_of(out));
+}
+
+// Slurm loses every job, waiting ones too, when `what` changes.
+Result<> check_idle(const Situation& situation, std::string_view what) {
+  if (const NameSet out = machines_out(situation); !out.empty()) {
+    return fail("nodes_lent", "{0} cannot change while Slurm has {1}. Run `sublet reclaim '{1}' --wait` first", what,
+                hostlist_of(out));
+  }
+  const Watch* watch = situation.watch();
+  if (!watch && situation.state.cluster.has_run()) {
+    return fail("jobs_unknown",
+                "{} cannot change while the head cannot say whether jobs exist. Wait for it, or run `sublet off` first",
+                what);
+  }
+  const size_t jobs = watch ? watch->jobs().size() + watch->pending_jobs() : 0;
+  if (jobs == 0) return {};
+  return fail("jobs_exist",
+              "{} cannot change while Slurm has {}, which it would lose. Wait for the queue to empty, or run `sublet "
+              "off` first",
+              what, count_of(jobs, "job"));
+}
+
+Result<> check_change(const Situation& situation, const Layout& after, Force force) {
+  const Layout& before = situation.state.layout;
+  if (!before.enabled) return {};
+  if (!after.enabled) return force == Force::yes ? Result<>() : check_off(situation);
+  const auto what = changed_identity(before, after);
+  return what.empty() ? Result<>() : check_idle(situation, what);
+}
+
+void end_loans(Decision& decision, const Situation& situation, const Layout& after, const Occasion& occasion) {
+  NameSet ended;
+  for (const auto& [name, loan] : situation.state.loans) {
+    if (after.enabled && is_named(after, *situation.state.machine(name))) continue;
+    decision.delta.loans[name] = std::nullopt;
+    ended.insert(name);
+  }
+  if (ended.empty()) return;
+  const auto summary = fmt::format("Reclaiming {} from Slurm, {}.", hostlist_of(ended),
+                                   after.enabled ? "as it is no longer to be a node" : "which is being turned off");
+  decision.answer.add_details(summary);
+  decision.delta.history.push_back(occasion.event("reclaim", summary, ended));
+}
+
+void update_kept_state(Delta& delta, const Situation& situation, const Layout& after) {
+  const State& state = situation.state;
+  const bool new_slurmctld =
+      !after.enabled || after.head != state.layout.head || after.cluster_name != state.layout.cluster_name;
+  for (const auto& [name, machine] : state.machines) {
+    // One that stopped slurmd when Slurm went off has nothing new to report.
+    const bool has_left = is_leaving(after, machine) && situation.presence(name).has_left();
+    if (!has_left && !(machine.listed() && new_slurmctld)) continue;
+    auto& kept = delta.machines[name] = machine;
+    kept.set_listed(false);
+    if (has_left) kept.clear_hardware();
+  }
+  auto& cluster = delta.cluster.emplace(state.cluster);
+  if (new_slurmctld) cluster.set_has_run(false);
+  if (after.enabled) cluster.set_end_jobs(false);
+}
+
+void describe_leavers(Decision& decision, const Situation& situation, const Layout& after) {
+  NameSet leaving;
+  for (const auto& [name, machine] : situation.state.machines) {
+    if (is_named(situation.state.layout, machine) && is_leaving(after, machine)) leaving.insert(name);
+  }
+  if (const Watch* watch = situation.watch()) decision.list_jobs(watch->jobs_on(leaving));
+  warn_of_pending_jobs(decision, situation, leaving);
+}
+
+void warn_of_strangers(Decision& decision, const State& state, const Layout& after) {
+  NameSet named = after.nodes;
+  named.insert(after.logins.begin(), after.logins.end());
+  if (!after.head.empty()) named.insert(after.head);
+  std::erase_if(named, [&](const std::string& name) { return state.machine(name) != nullptr; });
+  decision.warn_of(named, "named in the settings, but no such machine has joined yet");
+}
+
+}  // namespace
+
+NameSet machines_out(const Situation& situation) {
+  NameSet out;
+  for (const auto& [name, machine] : situation.state.machines) {
+    if (!situation.is_with_owner(machine)) out.insert(name);
+  }
+  return out;
+}
+
+void warn_of_pending_jobs(Decision& decision, const Situation& situation, const NameSet& leaving) {
+  const Watch* watch = situation.watch();
+  if (!situation.state.cluster.has_run() || (watch && watch->pending_jobs() == 0)) return;
+  const std::string queue =
+      watch ? count_of(watch->pending_jobs(), "pending job") : "an unknown number of pending jobs";
+  decision.warn_of(leaving, fmt::format("leaving Slurm, which has {}; any that ask for it by name will fail", queue));
+}
+
+void end_jobs(Decision& decision, const Situation& situation) {
+  if (!decision.delta.cluster) decision.delta.cluster = situation.state.cluster;
+  decision.delta.cluster->set_end_jobs(true);
+  if (const Watch* watch = situation.watch()) {
+    decision.list_jobs(watch->jobs());
+  } else {
+    decision.warn_of(machines_out(situation), "the head cannot say which jobs run there; any that do are ended");
+  }
+}
+
+Result<Decision> change_settings(const Situation& situation, const v1::Settings& next, const Occasion& occasion,
+                                 Force force) {
+  TRY(validate_settings(next));
+  Decision decision;
+  decision.set_goal(goals::kSettled);
+  const Strings changes = describe_changes(situation.state.settings, next);
+  if (changes.empty()) return decision;
+  const Layout after(next);
+  TRY(check_change(situation, after, force));
+
+  decision.delta.settings = next;
+  decision.answer.mutable_details()->Add(changes.begin(), changes.end());
+  end_loans(decision, situation, after, occasion);
+  update_kept_state(decision.delta, situation, after);
+  if (after.enabled) describe_leavers(decision, situation, after);
+  warn_of_strangers(decision, situation.state, after);
+  return decision;
+}
+
+}  // namespace sublet::controller

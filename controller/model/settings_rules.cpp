@@ -1,0 +1,131 @@
+// setup, off and the settings commands. Each makes a new document, and change_settings does the rest.
+#include "controller/model/roles.h"
+#include "controller/model/rules.h"
+#include "controller/model/settings_change.h"
+#include "controller/settings/settings.h"
+
+namespace sublet::controller::rules {
+namespace {
+
+constexpr size_t kMaxSummaryBytes = 1000;
+
+// The spelling that the settings have, if it means the same machines, so that repeating a command changes nothing.
+Result<std::string> respell(const State& state, const std::string& typed, const std::string& present) {
+  const NameSet names = typed.empty() ? NameSet() : TRY(joined_machines(state, typed));
+  return names == names_in(present) ? present : hostlist_of(names);
+}
+
+Result<v1::Settings> settings_for(const State& state, const v1::SetupRequest& request) {
+  if (request.head().empty()) return fail("invalid_request", "no head was named; give --head NODE");
+  if (request.all_nodes() != request.nodes().empty()) {
+    return fail("invalid_request", "give either --nodes NODES or --all-nodes");
+  }
+  if (!state.machine(request.head())) return unknown_machine(state, request.head());
+  v1::Settings next = state.settings;
+  auto& slurm = *next.mutable_slurm();
+  slurm.set_enabled(true);
+  slurm.set_head(request.head());
+  slurm.set_all_nodes(request.all_nodes());
+  slurm.set_nodes(TRY(respell(state, request.nodes(), slurm.nodes())));
+  if (request.has_login_nodes()) slurm.set_login_nodes(TRY(respell(state, request.login_nodes(), slurm.login_nodes())));
+  if (request.has_cluster_name() && request.cluster_name() != state.layout.cluster_name) {
+    slurm.set_cluster_name(request.cluster_name());
+  }
+  if (request.has_partition() && request.partition() != state.layout.partition) {
+    slurm.set_partition(request.partition());
+  }
+  return next;
+}
+
+// The command's own entry goes before those of what it caused.
+void record(Decision& decision, std::string_view action, const std::string& summary, const Occasion& occasion,
+            NameSet nodes = {}) {
+  auto& history = decision.delta.history;
+  history.insert(history.begin(), occasion.event(action, summary, std::move(nodes)));
+}
+
+// Those that become nodes, or stop being nodes.
+NameSet nodes_touched(const State& state, const Layout& after) {
+  const NameSet was = state.layout.enabled ? node_names(state.layout, state.machines) : NameSet();
+  const NameSet is = after.enabled ? node_names(after, state.machines) : NameSet();
+  NameSet touched;
+  std::ranges::set_symmetric_difference(was, is, std::inserter(touched, touched.end()), slurm::natural_less);
+  return touched;
+}
+
+Result<Decision> edit(const Situation& situation, const v1::Settings& next, std::string_view verb,
+                      const Occasion& occasion) {
+  Decision decision = TRY(change_settings(situation, next, occasion));
+  if (decision.delta.empty()) {
+    decision.answer.set_summary("The settings already say that.");
+    return decision;
+  }
+  const std::string changes = join(describe_changes(situation.state.settings, next), "; ");
+  decision.answer.set_summary(fmt::format("{}.", verb));
+  record(decision, "settings", one_line(fmt::format("{}: {}", verb, changes), kMaxSummaryBytes), occasion,
+         nodes_touched(situation.state, Layout(next)));
+  return decision;
+}
+
+}  // namespace
+
+Result<Decision> rule(const Situation& situation, const Setup& command, const Occasion& occasion) {
+  const v1::Settings next = TRY(settings_for(situation.state, command.request));
+  Decision decision = TRY(change_settings(situation, next, occasion));
+  const Layout after(next);
+  const auto shape = fmt::format("head {} and {}", after.head,
+                                 after.all_nodes ? "all machines as nodes" : "nodes " + hostlist_of(after.nodes));
+  if (decision.delta.empty()) {
+    decision.answer.set_summary(fmt::format("Slurm is already set up with {}.", shape));
+    return decision;
+  }
+  decision.answer.set_summary(fmt::format("Setting up Slurm with {}.", shape));
+  record(decision, "setup", decision.answer.summary(), occasion, nodes_touched(situation.state, after));
+  return decision;
+}
+
+Result<Decision> rule(const Situation& situation, const Off& command, const Occasion& occasion) {
+  const State& state = situation.state;
+  v1::Settings next = state.settings;
+  if (state.layout.enabled) next.mutable_slurm()->set_enabled(false);
+  Decision decision = TRY(change_settings(situation, next, occasion, command.force ? Force::yes : Force::no));
+  if (decision.delta.empty()) {
+    decision.answer.set_summary("Slurm is already off.");
+    return decision;
+  }
+  if (command.force) end_jobs(decision, situation);
+  decision.answer.set_summary(command.force ? "Turning Slurm off, and ending its jobs." : "Turning Slurm off.");
+  record(decision, "off", decision.answer.summary(), occasion, nodes_touched(state, Layout(next)));
+  return decision;
+}
+
+Result<Decision> rule(const Situation& situation, const SetSetting& command, const Occasion& occasion) {
+  const auto next = TRY(with_setting(situation.state.settings, command.key, command.yaml));
+  return edit(situation, next, "Changing the settings", occasion);
+}
+
+Result<Decision> rule(const Situation& situation, const UnsetSetting& command, const Occasion& occasion) {
+  const auto next = TRY(without_setting(situation.state.settings, command.key));
+  return edit(situation, next, "Changing the settings", occasion);
+}
+
+Result<Decision> rule(const Situation& situation, const ApplySettings& command, const Occasion& occasion) {
+  const State& state = situation.state;
+  const auto next = TRY(parse_settings(command.yaml));
+  // A repeat finds the version moved on by its own first try, and is no conflict.
+  if (command.if_version && *command.if_version != state.settings_version &&
+      !describe_changes(state.settings, next).empty()) {
+    return fail(
+        "version_conflict",
+        "the settings are at version {}, not {}. Read them again with `sublet settings show`, and redo the edit",
+        state.settings_version, *command.if_version);
+  }
+  return edit(situation, next, "Applying the settings", occasion);
+}
+
+Result<Decision> rule(const Situation& situation, const RollBack& command, const Occasion& occasion) {
+  return edit(situation, command.settings, fmt::format("Rolling the settings back to version {}", command.version),
+              occasion);
+}
+
+}  // namespace sublet::controller::rules

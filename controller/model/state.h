@@ -1,0 +1,83 @@
+// All that the controller has committed, and the changes that are made to it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/slurm/hostlist.h"
+#include "controller/settings/owners.h"
+#include "sublet/v1/api.pb.h"
+#include "sublet/v1/store.pb.h"
+
+namespace sublet::controller {
+
+using NameSet = std::set<std::string, slurm::NaturalOrder>;
+template <typename T>
+using ByName = std::map<std::string, T, slurm::NaturalOrder>;
+
+std::string hostlist_of(const NameSet& names);
+Result<NameSet> names_in(std::string_view hostlist);
+
+// Valid settings with their defaults filled in and their hostlists expanded.
+struct Layout {
+  explicit Layout(const v1::Settings& settings = {});
+
+  bool enabled;
+  bool all_nodes;
+  std::string cluster_name;
+  std::string partition;
+  std::string head;
+  NameSet nodes;  // Those named outright. They need not have joined.
+  NameSet logins;
+  OwnerIndex owners;
+};
+
+// An entry for the history. The store gives it its id and its settings version.
+struct Event {
+  v1::HistoryEntry entry;
+  NameSet nodes;
+};
+
+// One commit: all of it happens, or none.
+struct Delta {
+  std::optional<v1::Settings> settings;
+  std::optional<v1::ClusterRecord> cluster;
+  ByName<v1::MachineRecord> machines;                            // Added or replaced.
+  ByName<std::string> removed;                                   // The id of each machine that is forgotten.
+  ByName<std::optional<v1::Loan>> loans;                         // Nothing ends the loan.
+  std::map<std::string, std::optional<v1::TokenRecord>> tokens;  // By hash. Nothing deletes the token.
+  std::vector<Event> history;
+
+  bool empty() const;
+};
+
+struct State {
+  v1::Stamp stamp;  // This term's epoch, and the latest revision.
+  v1::Secrets secrets;
+  uint32_t settings_version = 0;  // 0 is the empty document.
+  v1::Settings settings;
+  v1::ClusterRecord cluster;
+  ByName<v1::MachineRecord> machines;
+  ByName<v1::Loan> loans;
+  std::map<std::string, v1::TokenRecord> tokens;
+  std::set<std::string> removed_ids;
+  NameSet removed_names;
+
+  // Derived from the above by `apply`.
+  Layout layout;
+  std::map<std::string, std::string> name_by_id;
+  std::map<std::string, std::string> name_by_key;
+
+  // Each is null when there is none.
+  const v1::MachineRecord* machine(std::string_view name) const;
+  const v1::MachineRecord* head() const { return machine(layout.head); }
+  const v1::Loan* loan(std::string_view name) const;
+
+  // Moves on to the next revision, and to the next settings version if the delta has settings.
+  void apply(const Delta& delta);
+};
+
+}  // namespace sublet::controller

@@ -1,0 +1,79 @@
+#include "controller/plan/explain.h"
+
+#include "controller/model/roles.h"
+#include "controller/plan/views.h"
+
+namespace sublet::controller {
+namespace {
+
+std::string owner_of(const v1::Node& node) {
+  return node.owner().empty() ? "its owner" : fmt::format("its owner ({})", node.owner());
+}
+
+std::string present(const v1::Node& node, v1::Phase phase) {
+  const std::string owner = owner_of(node);
+  switch (phase) {
+    case v1::PHASE_JOINING: return fmt::format("is with {}, and is joining Slurm", owner);
+    case v1::PHASE_OWNED: return fmt::format("is with {}, and takes no jobs", owner);
+    case v1::PHASE_VACATING: return fmt::format("is being vacated by {}", owner);
+    case v1::PHASE_LENT: return "is lent to Slurm";
+    case v1::PHASE_RECLAIMING: return "is being reclaimed from Slurm, and takes no new jobs";
+    case v1::PHASE_RESTORING: return fmt::format("has left Slurm, and {} is starting", owner);
+    default: return includes(node.roles(), "head") ? "is the head, and runs no slurmd" : "runs no slurmd";
+  }
+}
+
+std::string reason(const v1::Loan& loan) {
+  return fmt::format("{} lent it at {}{}.", loan.by(), format_time(from_timestamp(loan.since())),
+                     loan.note().empty() ? "" : fmt::format(" ({})", loan.note()));
+}
+
+std::string next_with_loan(const Situation& situation, const v1::Node& node, v1::Phase phase) {
+  if (node.loan().id() == situation.presence(node.name()).said().handover().failed_loan_id()) {
+    return fmt::format("Its owner could not be stopped; `sublet lend {}` tries again.", node.name());
+  }
+  if (phase == v1::PHASE_LENT) return fmt::format("`sublet reclaim {}` takes it back.", node.name());
+  return "It takes jobs once its owner has stopped and nothing holds it.";
+}
+
+std::string next_without_loan(const Situation& situation, const v1::MachineRecord& machine) {
+  const State& state = situation.state;
+  const v1::Phase phase = situation.phase(machine);
+  if (phase == v1::PHASE_RESTORING) return "It is owned again once its owner is ready.";
+  if (!is_at_rest(phase)) return "Its loan has ended, and its owner returns once no job is left on it.";
+  if (!state.layout.enabled) return fmt::format("Slurm is off; `{}` turns it on.", turn_on_command(state));
+  if (is_leaving(state.layout, machine)) return "The settings no longer name it, so it is leaving Slurm.";
+  if (is_named(state.layout, machine)) return fmt::format("`sublet lend {}` lends it to Slurm.", machine.name());
+  NameSet nodes = node_names(state.layout, state.machines);
+  nodes.insert(machine.name());
+  return fmt::format("`{}` makes it a node.", setup_command(state, nodes, state.layout.logins));
+}
+
+std::string summary(const Situation& situation, const v1::Node& node) {
+  const auto* machine = situation.state.machine(node.name());
+  if (!machine) return fmt::format("{} is named in the settings, but has not joined.", node.name());
+  const v1::Phase phase = situation.phase(*machine);
+  Strings sentences{fmt::format("{} {}{}.", node.name(), present(node, phase),
+                                node.connected() ? "" : ", as of when its agent was last heard from")};
+  if (node.has_loan()) sentences.push_back(reason(node.loan()));
+  sentences.push_back(node.has_loan() ? next_with_loan(situation, node, phase)
+                                      : next_without_loan(situation, *machine));
+  return join(sentences, " ");
+}
+
+}  // namespace
+
+Result<v1::Explanation> explain(const Situation& situation, const std::string& name) {
+  const Layout& layout = situation.state.layout;
+  const bool in_settings = layout.nodes.contains(name) || layout.logins.contains(name) || name == layout.head;
+  if (!situation.state.machine(name) && (name.empty() || !in_settings)) return unknown_machine(situation.state, name);
+  v1::Explanation explanation;
+  *explanation.mutable_node() = view_node(situation, name);
+  explanation.set_summary(summary(situation, explanation.node()));
+  if (const Watch* watch = situation.watch()) {
+    for (auto& job : watch->jobs_on({name})) *explanation.add_jobs() = std::move(job);
+  }
+  return explanation;
+}
+
+}  // namespace sublet::controller

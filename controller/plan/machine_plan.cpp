@@ -1,0 +1,105 @@
+#include "controller/plan/machine_plan.h"
+
+#include "controller/model/holds.h"
+#include "controller/model/roles.h"
+
+namespace sublet::controller {
+namespace {
+
+v1::NetworkSection network_section(const v1::NetworkSettings& settings) {
+  v1::NetworkSection section;
+  section.set_cidr(settings.cidr());
+  section.set_proxy(settings.proxy());
+  section.set_no_proxy(settings.no_proxy());
+  return section;
+}
+
+v1::ClusterSection cluster_section(const State& state, bool member) {
+  v1::ClusterSection section;
+  section.set_end_jobs(state.cluster.end_jobs());
+  if (!member) return section;
+  const v1::MachineRecord& head = *state.head();
+  section.set_member(true);
+  section.set_name(state.layout.cluster_name);
+  section.set_head_hostname(head.hostname());
+  section.set_head_address(head.address());
+  section.set_head_slurm_version(head.slurm_version());
+  section.set_slurm_uid(head.slurm_uid());
+  section.set_munge_key(state.secrets.munge_key());
+  return section;
+}
+
+v1::NodeSection node_section(const Layout& layout, const v1::MachineRecord& machine) {
+  v1::NodeSection section;
+  if (!layout.enabled) return section;
+  section.set_enabled(is_named(layout, machine));
+  if (machine.has_hardware()) *section.mutable_hardware() = machine.hardware();
+  section.set_listed(machine.listed());
+  return section;
+}
+
+v1::HeadSection head_section(bool enabled, const std::optional<v1::SlurmFiles>& files) {
+  v1::HeadSection section;
+  section.set_enabled(enabled);
+  if (enabled && files) *section.mutable_files() = *files;
+  return section;
+}
+
+v1::LoginSection login_section(const Layout& layout, const std::optional<v1::SlurmFiles>& files,
+                               const std::string& name) {
+  v1::LoginSection section;
+  // The head has slurm.conf and the commands anyway.
+  section.set_enabled(layout.enabled && layout.logins.contains(name) && name != layout.head);
+  if (section.enabled() && files) section.set_slurm_conf(files->slurm_conf());
+  return section;
+}
+
+void add_tenants(v1::Assignment& assignment, const State& state, const std::string& name) {
+  auto& owner_section = *assignment.mutable_owner();
+  auto& loan_section = *assignment.mutable_loan();
+  if (const v1::Owner* owner = state.layout.owners.find(name)) *owner_section.mutable_owner() = *owner;
+  if (const v1::Loan* loan = state.loan(name)) *loan_section.mutable_loan() = *loan;
+}
+
+bool head_can_be_found(const State& state) {
+  return state.head() && !state.head()->address().empty() && !state.head()->hostname().empty();
+}
+
+}  // namespace
+
+v1::Assignment plan_machine(const State& state, const std::optional<v1::SlurmFiles>& files,
+                            const v1::MachineRecord& machine) {
+  const Layout& layout = state.layout;
+  const bool member = is_member(layout, machine);
+  const bool is_head = member && machine.name() == layout.head;
+  // Until then a member is told nothing of its part, which is not the same as being told that it has none.
+  const bool can_be_told = !member || head_can_be_found(state);
+
+  v1::Assignment assignment;
+  *assignment.mutable_network() = network_section(state.settings.network());
+  *assignment.mutable_head() = head_section(is_head, files);
+  add_tenants(assignment, state, machine.name());
+  if (can_be_told || is_head) *assignment.mutable_cluster() = cluster_section(state, member);
+  if (can_be_told) {
+    *assignment.mutable_node() = node_section(layout, machine);
+    *assignment.mutable_login() = login_section(layout, files, machine.name());
+  }
+  return assignment;
+}
+
+v1::Advice plan_advice(const Situation& situation, std::string_view name) {
+  v1::Advice advice;
+  const Watch* watch = situation.watch();
+  if (const v1::SlurmNode* row = watch ? watch->node(name) : nullptr) *advice.mutable_slurm() = *row;
+  for (auto& hold : advised_holds(name, situation.presence(name))) *advice.add_holds() = std::move(hold);
+  return advice;
+}
+
+bool is_unattended(const Situation& situation, std::string_view name) {
+  const State& state = situation.state;
+  const auto* machine = state.machine(name);
+  return state.layout.enabled && machine && machine->has_hardware() && !state.loan(name) &&
+         !situation.presence(name).connected;
+}
+
+}  // namespace sublet::controller

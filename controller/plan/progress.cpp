@@ -1,0 +1,145 @@
+#include "controller/plan/progress.h"
+
+#include "common/base/messages.h"
+#include "common/slurm/node_state.h"
+#include "controller/model/decide.h"
+#include "controller/model/holds.h"
+#include "controller/model/roles.h"
+#include "controller/plan/views.h"
+
+namespace sublet::controller {
+namespace {
+
+// What one machine still waits for.
+struct Wait {
+  std::string_view note;
+  bool undone = false;  // Another command has made the goal impossible.
+};
+
+using Awaits = std::optional<Wait> (*)(const Situation&, const v1::MachineRecord&);
+
+constexpr Wait kForAgent{"waiting for its agent"};
+constexpr Wait kForSlurm{"waiting for Slurm to show it"};
+
+bool is_settled(const Presence& presence, const v1::Progress& lane) {
+  return presence.is_current(lane) && lane.settled();
+}
+
+std::optional<Wait> awaits_lent(const Situation& situation, const v1::MachineRecord& machine) {
+  if (!situation.state.loan(machine.name())) return Wait{"its loan was ended meanwhile", true};
+  const Presence& presence = situation.presence(machine.name());
+  const auto& handover = presence.said().handover();
+  if (!is_settled(presence, handover.progress()) || handover.phase() != v1::PHASE_LENT) return kForAgent;
+  const Watch* watch = situation.watch();
+  // A hold, such as an administrator's drain, may rightly keep it drained.
+  if (!watch || !all_holds(situation, machine.name()).empty()) return std::nullopt;
+  const v1::SlurmNode* row = watch->node(machine.name());
+  if (!row || slurm::NodeState(row->state()).drained()) return kForSlurm;
+  return std::nullopt;
+}
+
+std::optional<Wait> awaits_owned(const Situation& situation, const v1::MachineRecord& machine) {
+  if (situation.state.loan(machine.name())) return Wait{"it was lent again meanwhile", true};
+  const Presence& presence = situation.presence(machine.name());
+  const auto& handover = presence.said().handover();
+  if (!presence.is_current(handover.progress()) || !is_at_rest(handover.phase())) return kForAgent;
+  return std::nullopt;
+}
+
+std::optional<Wait> awaits_joined(const Situation& situation, const v1::MachineRecord& machine) {
+  const v1::Phase phase = situation.phase(machine);
+  if (!machine.listed()) return Wait{"waiting to enter slurm.conf"};
+  if (phase == v1::PHASE_NONE || phase == v1::PHASE_JOINING) return kForAgent;
+  if (!situation.presence(situation.state.layout.head).connected) return std::nullopt;
+  const Watch* watch = situation.watch();
+  if (!watch || !watch->node(machine.name())) return kForSlurm;
+  return std::nullopt;
+}
+
+std::optional<Wait> awaits_settled(const Situation& situation, const v1::MachineRecord& machine) {
+  const Layout& layout = situation.state.layout;
+  const Presence& presence = situation.presence(machine.name());
+  const v1::Report& report = presence.said();
+  const bool is_head = layout.enabled && machine.name() == layout.head;
+  if (!is_settled(presence, report.host().progress())) return kForAgent;
+  if ((is_head || report.head().has_progress()) && !is_settled(presence, report.head().progress())) return kForAgent;
+  if (is_head && situation.live.plan_pending) return Wait{"waiting for its files"};
+  if (layout.enabled && is_named(layout, machine)) return awaits_joined(situation, machine);
+  if (situation.phase(machine) != v1::PHASE_NONE || (layout.enabled && machine.has_hardware())) {
+    return Wait{"waiting to leave Slurm"};
+  }
+  return std::nullopt;
+}
+
+Result<Awaits> rule_for(std::string_view kind) {
+  if (kind == goals::kLent) return &awaits_lent;
+  if (kind == goals::kOwned) return &awaits_owned;
+  if (kind == goals::kSettled) return &awaits_settled;
+  return fail("invalid_request", "the goal {} is not one of lent, owned and settled", quote(kind));
+}
+
+// Those that the settings give a part, and those that may still be giving one up.
+NameSet concerned_machines(const Situation& situation) {
+  const Layout& layout = situation.state.layout;
+  NameSet names;
+  if (layout.enabled) {
+    names = layout.nodes;
+    names.insert(layout.logins.begin(), layout.logins.end());
+    names.insert(layout.head);
+  }
+  for (const auto& [name, machine] : situation.state.machines) {
+    const Presence& presence = situation.presence(name);
+    const bool had_part = situation.phase(machine) != v1::PHASE_NONE || (presence.connected && presence.was_member);
+    if (has_part(layout, machine) || had_part) names.insert(name);
+  }
+  return names;
+}
+
+bool needs_admin(const Situation& situation, const std::string& name, std::string_view kind) {
+  // While its jobs run out, what forbids new jobs or a new loan does not stand in the way of a reclaim.
+  const v1::Phase phase = situation.presence(name).said().handover().phase();
+  const bool draining = kind == goals::kOwned && phase == v1::PHASE_RECLAIMING;
+  return std::ranges::any_of(current_holds(situation, name), [&](const v1::Hold& hold) {
+    return hold.needs_admin() && (draining ? hold.blocks() == blocks::kReclaim : !hold.blocks().empty());
+  });
+}
+
+bool head_is_stuck(const Situation& situation) {
+  const Layout& layout = situation.state.layout;
+  const auto blocks_setup = [](const v1::Hold& hold) { return hold.needs_admin() && hold.blocks() == blocks::kSetup; };
+  return layout.enabled && std::ranges::any_of(current_holds(situation, layout.head), blocks_setup);
+}
+
+v1::GoalProgress::Awaited describe(const Situation& situation, const std::string& name, const Wait& wait) {
+  const auto* machine = situation.state.machine(name);
+  const std::string news = wait.undone ? "" : news_of(situation, name);
+  v1::GoalProgress::Awaited awaited;
+  awaited.set_name(name);
+  awaited.set_phase(phase_name(machine ? situation.phase(*machine) : v1::PHASE_NONE));
+  awaited.set_note(news.empty() ? std::string(wait.note) : news);
+  return awaited;
+}
+
+}  // namespace
+
+Result<v1::GoalProgress> view_progress(const Situation& situation, const v1::Goal& goal) {
+  const Awaits awaits = TRY(rule_for(goal.kind()));
+  const NameSet names = goal.nodes().empty() ? concerned_machines(situation) : TRY(names_in(goal.nodes()));
+  v1::GoalProgress progress;
+  bool all_need_admin = true;
+  bool undone = false;
+  for (const auto& name : names) {
+    const auto* machine = situation.state.machine(name);
+    const auto wait = machine ? awaits(situation, *machine) : Wait{"it has not joined", goal.kind() != goals::kSettled};
+    if (!wait) continue;
+    *progress.add_awaited() = describe(situation, name, *wait);
+    all_need_admin = all_need_admin && needs_admin(situation, name, goal.kind());
+    undone = undone || wait->undone;
+  }
+  const bool waiting = !progress.awaited().empty();
+  progress.set_done(!waiting && !(goal.kind() == goals::kSettled && situation.live.plan_pending));
+  progress.set_stuck(waiting && (undone || all_need_admin || head_is_stuck(situation)));
+  return progress;
+}
+
+}  // namespace sublet::controller

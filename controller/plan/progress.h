@@ -1,0 +1,11 @@
+// How far the machines have come towards what `--wait` waits for.
+#pragma once
+
+#include "controller/model/live.h"
+
+namespace sublet::controller {
+
+// An agent's word counts only when it answers the last assignment that it was sent.
+Result<v1::GoalProgress> view_progress(const Situation& situation, const v1::Goal& goal);
+
+}  // namespace sublet::controller

@@ -1,0 +1,1 @@
+sublet_library(controller_store controller_model SQLite::SQLite3)

@@ -1,0 +1,130 @@
+#include "controller/store/sqlite.h"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/stat.h>
+
+#include <map>
+
+#include "common/sys/files.h"
+
+namespace sublet::controller {
+namespace {
+
+// Another program, such as a backup, may hold the file for a moment.
+constexpr int kBusyMilliseconds = 2000;
+constexpr mode_t kPrivate = 0600;
+
+using Connection = std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)>;
+using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
+
+// The values outlive the statement's run, so SQLite need not copy them.
+int bind_value(sqlite3_stmt* statement, int index, const SqlValue& value) {
+  if (const auto* number = std::get_if<int64_t>(&value)) return sqlite3_bind_int64(statement, index, *number);
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return sqlite3_bind_text64(statement, index, text->data(), text->size(), nullptr, SQLITE_UTF8);
+  }
+  const std::string& bytes = std::get<Bytes>(value).data;
+  return sqlite3_bind_blob64(statement, index, bytes.data(), bytes.size(), nullptr);
+}
+
+SqlRow read_row(sqlite3_stmt* statement) {
+  SqlRow row;
+  for (int column = 0; column < sqlite3_column_count(statement); ++column) {
+    const auto* data = static_cast<const char*>(sqlite3_column_blob(statement, column));
+    row.emplace_back(data ? data : "", static_cast<size_t>(sqlite3_column_bytes(statement, column)));
+  }
+  return row;
+}
+
+class Sqlite final : public Database {
+ public:
+  Sqlite(std::filesystem::path file, sys::Fd lock, Connection connection)
+      : file_(std::move(file)), lock_(std::move(lock)), connection_(std::move(connection)) {}
+
+  Result<std::vector<SqlRow>> run(const std::string& sql, const std::vector<SqlValue>& parameters) override {
+    sqlite3_stmt* statement = TRY(prepare(sql));
+    auto rows = step_through(statement, parameters);
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+    return rows;
+  }
+
+  Result<> prepare_for_writing() override {
+    if (::chmod(file_.c_str(), kPrivate) != 0) return sys::system_failure("set the mode of", name());
+    TRY(run("PRAGMA journal_mode = WAL", {}));
+    TRY(run("PRAGMA synchronous = FULL", {}));
+    return {};
+  }
+
+  std::string name() const override { return file_.string(); }
+
+  std::unexpected<Error> failure() const {
+    return fail("store_failed", "the store {} failed: {}", name(), sqlite3_errmsg(connection_.get()));
+  }
+
+ private:
+  Result<sqlite3_stmt*> prepare(const std::string& sql) {
+    if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
+    sqlite3_stmt* statement = nullptr;
+    if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) return failure();
+    statements_.emplace(sql, Statement(statement, sqlite3_finalize));
+    return statement;
+  }
+
+  Result<std::vector<SqlRow>> step_through(sqlite3_stmt* statement, const std::vector<SqlValue>& parameters) const {
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      const int index = sqlite3_bind_parameter_index(statement, fmt::format("${}", i + 1).c_str());
+      if (bind_value(statement, index, parameters[i]) != SQLITE_OK) return failure();
+    }
+    std::vector<SqlRow> rows;
+    for (int status = sqlite3_step(statement); status != SQLITE_DONE; status = sqlite3_step(statement)) {
+      if (status != SQLITE_ROW) return failure();
+      rows.push_back(read_row(statement));
+    }
+    return rows;
+  }
+
+  std::filesystem::path file_;
+  sys::Fd lock_;
+  Connection connection_;
+  std::map<std::string, Statement> statements_;  // The program has a fixed set of them.
+};
+
+Result<sys::Fd> lock_store(const std::filesystem::path& file) {
+  auto lock = sys::lock_file(file.string() + ".lock", sys::Contention::refuse);
+  if (lock || lock.error().code != "locked") return lock;
+  return fail("store_in_use", "another controller is using the store {}; stop it first, or give another --state-dir",
+              file.string());
+}
+
+// SQLite would make it readable by all, and gives its journal the mode of this file.
+Result<> create_privately(const std::filesystem::path& file) {
+  const sys::Fd made(::open(file.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kPrivate));
+  if (!made && errno != EEXIST) return sys::system_failure("create", file.string());
+  return {};
+}
+
+Result<> check_intact(Database& database) {
+  const auto rows = database.run("PRAGMA quick_check(1)", {});
+  if (rows && rows->at(0).at(0) == "ok") return {};
+  return fail("store_unreadable", "{}. Nothing was changed; put back a copy of the store",
+              rows ? fmt::format("the store {} is damaged: {}", database.name(), one_line(rows->at(0).at(0)))
+                   : rows.error().message);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Database>> open_sqlite(const std::filesystem::path& file) {
+  sys::Fd lock = TRY(lock_store(file));
+  TRY(create_privately(file));
+  sqlite3* handle = nullptr;
+  const int status = sqlite3_open_v2(file.c_str(), &handle, SQLITE_OPEN_READWRITE, nullptr);
+  auto database = std::make_unique<Sqlite>(file, std::move(lock), Connection(handle, sqlite3_close_v2));
+  if (status != SQLITE_OK) return database->failure();
+  sqlite3_busy_timeout(handle, kBusyMilliseconds);
+  TRY(check_intact(*database));
+  return database;
+}
+
+}  // namespace sublet::controller
