@@ -1,0 +1,2 @@
+sublet_library(agent_gate common_sys)
+sublet_program(sublet-gate agent_gate)

@@ -1,0 +1,70 @@
+#include "agent/system/slurm_client.h"
+
+#include "agent/model/own_files.h"
+#include "common/slurm/release.h"
+#include "common/sys/process.h"
+
+namespace sublet::agent {
+
+std::string client_conf(std::string_view cluster, std::string_view head_hostname, std::string_view head_address) {
+  return fmt::format("{}ClusterName={}\nSlurmctldHost={}({})\nSlurmUser=slurm\nMessageTimeout=5\n", kFileHeader,
+                     cluster, head_hostname, head_address);
+}
+
+Result<std::string> SlurmClient::version() const {
+  return TRY(slurm::parse_release(trim(TRY(call({"sinfo", "--version"}))))).text();
+}
+
+Result<> SlurmClient::check_conf() const {
+  TRY(call({"scontrol", "show", "hostnames", "node"}));
+  return {};
+}
+
+Result<std::vector<v1::SlurmNode>> SlurmClient::nodes() const {
+  return slurm::parse_sinfo(TRY(call(slurm::sinfo_argv())));
+}
+
+Result<v1::SlurmNode> SlurmClient::node(const std::string& name) const {
+  for (const v1::SlurmNode& node : TRY(slurm::parse_sinfo(TRY(call(slurm::sinfo_argv(name)))))) {
+    if (node.name() == name) return node;
+  }
+  return fail("node_unknown", "slurmctld does not know the node {}", name);
+}
+
+Result<slurm::Queue> SlurmClient::queue(std::string_view node) const {
+  return slurm::parse_squeue(TRY(call(slurm::squeue_argv(node))));
+}
+
+Result<size_t> SlurmClient::count_jobs_in(const std::string& partition) const {
+  return lines(TRY(call({"squeue", "--noheader", "--all", "--format=%i", "--partition=" + partition}))).size();
+}
+
+Result<> SlurmClient::drain(const std::string& nodes, std::string_view reason) const {
+  TRY(call({"scontrol", "update", "NodeName=" + nodes, "State=DRAIN", fmt::format("Reason={}", reason)}));
+  return {};
+}
+
+Result<> SlurmClient::resume(const std::string& node) const {
+  TRY(call({"scontrol", "update", "NodeName=" + node, "State=RESUME"}));
+  return {};
+}
+
+Result<> SlurmClient::cancel(const std::vector<v1::Job>& jobs) const {
+  Strings argv{"scancel", "--quiet"};
+  for (const v1::Job& job : jobs) argv.push_back(job.id());
+  if (!jobs.empty()) TRY(call(argv));
+  return {};
+}
+
+Result<> SlurmClient::reconfigure() const {
+  TRY(call({"scontrol", "reconfigure"}));
+  return {};
+}
+
+Result<std::string> SlurmClient::call(Strings argv) const {
+  // Without its file a command waits a minute for one to appear.
+  if (!sys::path_exists(conf_)) return fail("not_configured", "this machine has not been told where slurmctld is");
+  return sys::output_of({.argv = std::move(argv), .deadline = 20s, .environment = {"SLURM_CONF=" + conf_.native()}});
+}
+
+}  // namespace sublet::agent

@@ -1,0 +1,45 @@
+// Slurm's commands, as the agent runs them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/slurm/listings.h"
+#include "common/sys/files.h"
+
+namespace sublet::agent {
+
+// A slurm.conf that only says where slurmctld is. It works before slurmd has fetched the real one, never goes stale
+// with it, and is as quick to read for 10,000 nodes as for two.
+std::string client_conf(std::string_view cluster, std::string_view head_hostname, std::string_view head_address);
+
+// A change that fails or times out may still take effect later, so callers read the state back.
+class SlurmClient {
+ public:
+  explicit SlurmClient(sys::Path conf) : conf_(std::move(conf)) {}
+
+  Result<std::string> version() const;
+  // Whether Slurm's own parser accepts the configuration.
+  Result<> check_conf() const;
+
+  Result<std::vector<v1::SlurmNode>> nodes() const;
+  // A node that slurmctld does not know is an error.
+  Result<v1::SlurmNode> node(const std::string& name) const;
+  // Of the whole cluster, or of one node.
+  Result<slurm::Queue> queue(std::string_view node = {}) const;
+  // Pending jobs too.
+  Result<size_t> count_jobs_in(const std::string& partition) const;
+
+  Result<> drain(const std::string& nodes, std::string_view reason) const;
+  Result<> resume(const std::string& node) const;
+  Result<> cancel(const std::vector<v1::Job>& jobs) const;
+  Result<> reconfigure() const;
+
+ private:
+  Result<std::string> call(Strings argv) const;
+
+  sys::Path conf_;
+};
+
+}  // namespace sublet::agent

@@ -1,0 +1,103 @@
+#include "agent/system/systemd.h"
+
+#include <algorithm>
+
+namespace sublet::agent {
+namespace {
+
+void set_property(Unit& unit, const std::string& key, const std::string& value) {
+  if (key == "LoadState") unit.load_state = value;
+  if (key == "ActiveState") unit.active_state = value;
+  if (key == "SubState") unit.sub_state = value;
+  if (key == "Description") unit.description = value;
+  if (key == "ExecMainStatus") unit.exit_status = parse_number<int>(value).value_or(0);
+  if (key == "Job") unit.has_job = !value.empty() && value != "0";
+}
+
+Strings command_line(Strings program, const Strings& options, const Strings& operands) {
+  program.insert(program.end(), options.begin(), options.end());
+  program.emplace_back("--");
+  program.insert(program.end(), operands.begin(), operands.end());
+  return program;
+}
+
+}  // namespace
+
+Result<std::vector<Unit>> parse_units(const Strings& names, std::string_view output) {
+  std::vector<Unit> units(1);
+  for (const std::string& line : split(trim(output), '\n')) {
+    const Strings property = split(line, '=', 2);
+    if (line.empty()) units.emplace_back();
+    if (property.size() == 2) set_property(units.back(), property[0], property[1]);
+  }
+  const bool whole = std::ranges::none_of(units, [](const Unit& unit) { return unit.active_state.empty(); });
+  if (units.size() != names.size() || !whole) {
+    return fail("unreadable_output", "systemctl did not describe each of {}", join(names, ", "));
+  }
+  for (size_t i = 0; i < names.size(); ++i) units[i].name = names[i];
+  return units;
+}
+
+Result<std::vector<Unit>> Systemd::show(const Strings& names) const {
+  const Strings properties{"--property=LoadState,ActiveState,SubState,Description,ExecMainStatus,Job"};
+  return parse_units(names, TRY(sys::output_of({.argv = command_line({"systemctl", "show"}, properties, names)})));
+}
+
+Result<Unit> Systemd::show_one(const std::string& name) const { return TRY(show({name})).front(); }
+
+Result<> Systemd::control(const Strings& verb, const Strings& units, Duration wait) const {
+  if (units.empty()) return {};
+  TRY(sys::output_of({.argv = command_line({"systemctl", "--quiet"}, verb, units),
+                      .deadline = wait,
+                      .environment = {"SYSTEMCTL_SKIP_SYSV=1"}}));
+  return {};
+}
+
+Result<> Systemd::retire(const std::string& unit) const {
+  if (!TRY(show_one(unit)).loaded()) return {};
+  return control({"disable", "--now"}, {unit});
+}
+
+Result<sys::Output> Systemd::run_transient(const std::string& unit, const Strings& options, const Strings& argv,
+                                           Duration wait) const {
+  return sys::run(
+      {.argv = command_line({"systemd-run", "--quiet", "--unit=" + unit}, options, argv), .deadline = wait});
+}
+
+Result<> Systemd::keep_drop_ins(const std::string& name, const Strings& units, std::string_view content) {
+  const std::lock_guard lock(reloading_);
+  if (drop_ins_match(name, units, content)) return {};
+  TRY(sys::write_file(reload_marker(), ""));
+  for (const std::string& unit : units) TRY(sys::write_file(drop_in(unit, name), content));
+  for (const std::string& unit : units_with(name)) {
+    if (includes(units, unit)) continue;
+    TRY(sys::remove_file(drop_in(unit, name)));
+    ::rmdir(drop_in(unit, name).parent_path().c_str());  // It stays if it holds another's drop-in.
+  }
+  TRY(sys::output_of({.argv = {"systemctl", "daemon-reload"}, .deadline = 2min}));
+  TRY(sys::remove_file(reload_marker()));
+  return {};
+}
+
+bool Systemd::drop_ins_match(const std::string& name, const Strings& units, std::string_view content) const {
+  const auto is_written = [&](const std::string& unit) { return sys::file_matches(drop_in(unit, name), content); };
+  const auto is_wanted = [&](const std::string& unit) { return includes(units, unit); };
+  return !sys::path_exists(reload_marker()) && std::ranges::all_of(units, is_written) &&
+         std::ranges::all_of(units_with(name), is_wanted);
+}
+
+Strings Systemd::units_with(const std::string& name) const {
+  Strings units;
+  for (const std::string& entry : sys::list_directory(paths_.units).value_or(Strings())) {
+    if (entry.ends_with(".d") && sys::path_exists(paths_.units / entry / name)) {
+      units.push_back(entry.substr(0, entry.size() - 2));
+    }
+  }
+  return units;
+}
+
+sys::Path Systemd::drop_in(const std::string& unit, const std::string& name) const {
+  return paths_.units / (unit + ".d") / name;
+}
+
+}  // namespace sublet::agent
