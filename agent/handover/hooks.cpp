@@ -1,0 +1,66 @@
+#include "agent/handover/hooks.h"
+
+#include <sys/stat.h>
+
+namespace sublet::agent {
+namespace {
+
+constexpr std::string_view kDescription = "Sublet hook: ";
+
+Result<mode_t> trusted_mode(const sys::Path& path, uid_t trusted) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return sys::system_failure("use the hook", path.native());
+  if (status.st_uid != trusted || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    return fail("hook_unusable", "{} can be changed by others than root", path.native());
+  }
+  return status.st_mode;
+}
+
+}  // namespace
+
+Result<> check_hook(const sys::Path& directory, const std::string& name, uid_t trusted) {
+  const sys::Path program = directory / name;
+  const mode_t mode = TRY(trusted_mode(program, trusted));
+  if (!S_ISREG(mode) || (mode & S_IXUSR) == 0) {
+    return fail("hook_unusable", "the hook {} is not an executable file", program.native());
+  }
+  TRY(trusted_mode(directory, trusted));
+  std::error_code ignored;
+  TRY(trusted_mode(std::filesystem::canonical(program, ignored).parent_path(), trusted));
+  return {};
+}
+
+HookRun hook_run_of(const Unit& unit) {
+  if (!unit.description.starts_with(kDescription)) return {};
+  HookRun run{.id = unit.description.substr(kDescription.size()), .exit_status = unit.exit_status};
+  if (unit.failed()) {
+    run.status = HookRun::Status::failed;
+  } else if (unit.sub_state == "exited") {
+    run.status = HookRun::Status::succeeded;
+  } else if (!unit.stopped()) {
+    run.status = HookRun::Status::running;
+  }
+  return run;
+}
+
+Result<> start_hook(const Systemd& systemd, const sys::Path& program, const std::string& run_id,
+                    const Strings& environment) {
+  TRY(check_hook(program.parent_path(), program.filename()));
+  TRY(stop_hook(systemd));
+  Strings options{"--no-block", "--service-type=oneshot", "--remain-after-exit", "--property=TimeoutStopSec=10",
+                  fmt::format("--description={}{}", kDescription, run_id)};
+  for (const std::string& variable : environment) options.push_back("--setenv=" + variable);
+  const sys::Output started = TRY(systemd.run_transient(kHookUnit, options, {program}, 30s));
+  if (started.status == 0) return {};
+  return fail("command_failed", "cannot start the hook {}: {}", program.native(), one_line(started.err));
+}
+
+Result<> stop_hook(const Systemd& systemd) {
+  if (!TRY(systemd.show_one(kHookUnit)).loaded()) return {};
+  TRY(systemd.control({"stop"}, {kHookUnit}, 30s));
+  // A unit that stopped cleanly is gone already, which this would call an error.
+  std::ignore = systemd.control({"reset-failed"}, {kHookUnit});
+  return {};
+}
+
+}  // namespace sublet::agent

@@ -1,0 +1,178 @@
+#include "agent/handover/local_machine.h"
+
+#include <csignal>
+#include <span>
+
+#include "agent/handover/hooks.h"
+#include "agent/model/own_files.h"
+#include "common/base/log.h"
+#include "common/base/messages.h"
+#include "common/net/client.h"
+
+namespace sublet::agent {
+namespace {
+
+constexpr const char* kSlurmd = "slurmd.service";
+constexpr const char* kBarDropIn = "50-sublet-bar.conf";
+// How long a start or a stop is waited for in one go, before the loan is looked at again.
+constexpr Duration kUnitWait = 2s;
+
+Result<> discard(const Result<bool>& changed) {
+  TRY(changed);
+  return {};
+}
+
+std::string describe_for_log(const Step& step) {
+  switch (step.action) {
+    case Action::drain: return "draining the node: " + step.text;
+    case Action::resume: return "resuming the node";
+    case Action::start_slurmd: return "starting slurmd";
+    case Action::stop_slurmd: return "stopping slurmd";
+    case Action::cancel_jobs: return "cancelling the node's jobs, as forced";
+    case Action::kill_jobs: return "killing the jobs' processes, as forced";
+    case Action::open_gate: return "opening the gate";
+    case Action::shut_gate: return "shutting the gate";
+    case Action::stop_owner: return "stopping " + join(step.names, ", ");
+    case Action::start_owner: return step.names.empty() ? "" : "starting " + join(step.names, ", ");
+    case Action::start_hook: return "running the hook " + step.text;
+    case Action::stop_hook: return "stopping the hook, which ran out of time";
+    default: return "";
+  }
+}
+
+}  // namespace
+
+LocalMachine::LocalMachine(const Paths& paths, Systemd& systemd, const std::string& boot_id,
+                           Stored<v1::HandoverState> state)
+    : paths_(paths),
+      systemd_(systemd),
+      boot_id_(boot_id),
+      state_(std::move(state)),
+      gate_(kGateDirectory, boot_id),
+      slurm_(paths.client_conf) {}
+
+Result<> LocalMachine::glance(const Wanted& wanted, Facts& facts) {
+  const v1::Owner owner = owner_concerned(state(), wanted);
+  facts.now = Clock::now();
+  facts.boot_id = boot_id_;
+  facts.gate_open = gate_.is_open();
+  facts.gate_refused = gate_.has_refused();
+  facts.admissions = TRY(gate_.admissions());
+  facts.barred = sys::path_exists(paths_.barred);
+  facts.bars_fitted = systemd_.drop_ins_match(kBarDropIn, {owner.units().begin(), owner.units().end()}, bar_drop_in());
+  return {};
+}
+
+Result<v1::SlurmNode> LocalMachine::read_slurm(const Wanted& wanted) { return slurm_.node(wanted.node_name); }
+
+Result<NodeJobs> LocalMachine::read_jobs(const Wanted& wanted) {
+  Strings admitted = TRY(gate_.admissions());
+  slurm::Queue queue = TRY(slurm_.queue(wanted.node_name));
+  return NodeJobs{.jobs = std::move(queue.active), .admitted_before = std::move(admitted)};
+}
+
+Result<Units> LocalMachine::read_units(const Wanted& wanted) {
+  const v1::Owner owner = owner_concerned(state(), wanted);
+  Strings names{kSlurmd, kHookUnit};
+  names.insert(names.end(), owner.units().begin(), owner.units().end());
+  const std::vector<Unit> shown = TRY(systemd_.show(names));
+  Units units{.slurmd_running = shown[0].running(),
+              .slurmd_stopped = shown[0].stopped() && !sys::path_exists(paths_.slurmd_options),
+              .slurmd_current = sys::file_matches(paths_.slurmd_options, wanted.slurmd_options),
+              .hook = hook_run_of(shown[1])};
+  for (const Unit& unit : std::span(shown).subspan(2)) {
+    if (!unit.loaded()) units.unknown.push_back(unit.name);
+    if (!unit.stopped()) units.not_stopped.push_back(unit.name);
+    if (unit.loaded() && unit.active_state == "failed") units.failed.push_back(unit.name);
+  }
+  for (const std::string& hook : {owner.restore_hook(), owner.vacate_hook()}) {
+    if (hook.empty()) continue;
+    if (const auto usable = check_hook(paths_.hooks, hook); !usable) units.hook_fault = usable.error();
+  }
+  return units;
+}
+
+Result<Occupants> LocalMachine::read_occupants(const Wanted& wanted) {
+  const v1::Owner owner = owner_concerned(state(), wanted);
+  return find_occupants("/proc", {owner.gpu_ignore().begin(), owner.gpu_ignore().end()});
+}
+
+Result<> LocalMachine::ask_owner_ready(const Wanted& wanted) {
+  const std::string url = owner_concerned(state(), wanted).ready_url();
+  const net::Response response =
+      TRY(net::get_url(TRY(net::parse_url(url)), {.deadline = 5s, .max_response_bytes = 4U << 20U}));
+  if (response.status / 100 == 2) return {};
+  return fail("not_ready", "its ready_url answers with status {}", response.status);
+}
+
+Result<> LocalMachine::perform(const Step& step, const Wanted& wanted) {
+  if (const std::string what = describe_for_log(step); !what.empty()) log::info("{}", what);
+  return act(step, wanted);
+}
+
+Result<> LocalMachine::act(const Step& step, const Wanted& wanted) {
+  switch (step.action) {
+    case Action::save: return state_.replace(step.state);
+    case Action::drain: return slurm_.drain(wanted.node_name, step.text);
+    case Action::resume: return slurm_.resume(wanted.node_name);
+    case Action::start_slurmd: return start_slurmd(wanted);
+    case Action::stop_slurmd: return stop_slurmd();
+    case Action::cancel_jobs: return slurm_.cancel(TRY(slurm_.queue(wanted.node_name)).active);
+    case Action::kill_jobs: return kill_jobs(wanted);
+    case Action::open_gate: return gate_.open();
+    case Action::shut_gate: return gate_.shut();
+    case Action::close_admissions: return close_admissions(step.names);
+    case Action::forget_refusals: return gate_.forget_refusals(1min);
+    case Action::fit_bars: return systemd_.keep_drop_ins(kBarDropIn, step.names, bar_drop_in());
+    case Action::bar_owner: return discard(sys::write_file(paths_.barred, "This node is lent to Slurm.\n"));
+    case Action::unbar_owner: return discard(sys::remove_file(paths_.barred));
+    case Action::stop_owner: return systemd_.control({"stop"}, step.names, kUnitWait);
+    case Action::start_owner: return systemd_.control({"start"}, step.names, kUnitWait);
+    case Action::start_hook: return run_hook(step.text, wanted);
+    case Action::stop_hook: return stop_hook(systemd_);
+    default: return fail("internal", "step {} is not one to perform", static_cast<int>(step.action));
+  }
+}
+
+// The options change only while slurmd is stopped, so a running slurmd always has those in the file.
+Result<> LocalMachine::start_slurmd(const Wanted& wanted) const {
+  if (!sys::file_matches(paths_.slurmd_options, wanted.slurmd_options)) {
+    TRY(stop_slurmd());
+    TRY(sys::write_file(paths_.slurmd_options, wanted.slurmd_options));
+  }
+  return systemd_.control({"start"}, {kSlurmd}, kUnitWait);
+}
+
+Result<> LocalMachine::stop_slurmd() const {
+  TRY(sys::remove_file(paths_.slurmd_options));
+  if (TRY(systemd_.show_one(kSlurmd)).stopped()) return {};
+  return systemd_.control({"stop"}, {kSlurmd});
+}
+
+// slurmd goes first, so that no admitted job can start another step.
+Result<> LocalMachine::kill_jobs(const Wanted& wanted) {
+  TRY(stop_slurmd());
+  const Occupants occupants = TRY(read_occupants(wanted));
+  for (const Process& process : occupants.in_jobs) ::kill(process.pid, SIGKILL);
+  return close_admissions(TRY(gate_.admissions()));
+}
+
+Result<> LocalMachine::close_admissions(const Strings& job_ids) const {
+  for (const std::string& job_id : job_ids) TRY(gate_.close_admission(job_id));
+  return {};
+}
+
+Result<> LocalMachine::run_hook(const std::string& name, const Wanted& wanted) const {
+  const bool vacating = state().phase() == v1::PHASE_VACATING;
+  return start_hook(systemd_, paths_.hooks / name, hook_run_id(state()),
+                    {vacating ? "SUBLET_HOOK=vacate" : "SUBLET_HOOK=restore", "SUBLET_NODE=" + wanted.node_name,
+                     "SUBLET_OWNER=" + state().owner().name(), "SUBLET_LOAN=" + state().loan_id()});
+}
+
+// It is fitted while the owner has the node, so that a handover only makes or removes one file.
+std::string LocalMachine::bar_drop_in() const {
+  return fmt::format("{}# This unit does not start while the node is lent to Slurm.\n[Unit]\nConditionPathExists=!{}\n",
+                     kFileHeader, paths_.barred.native());
+}
+
+}  // namespace sublet::agent

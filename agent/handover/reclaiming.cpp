@@ -1,0 +1,88 @@
+// From Slurm back to an empty machine.
+#include "agent/handover/walk.h"
+#include "agent/model/drains.h"
+#include "common/base/messages.h"
+#include "common/slurm/node_state.h"
+
+namespace sublet::agent {
+namespace {
+
+// Longer than a restart of slurmctld: shutting the gate on an undrained node cancels an srun that arrives.
+constexpr Duration kSlurmGrace = 15s;
+
+Strings ids_of(const std::vector<v1::Job>& jobs) {
+  Strings ids;
+  for (const v1::Job& job : jobs) ids.push_back(job.id());
+  return ids;
+}
+
+std::string name_jobs(Strings ids) {
+  if (ids.size() > 5) return count_of(ids.size(), "job");
+  return fmt::format("job{} {}", ids.size() == 1 ? "" : "s", join(ids, ", "));
+}
+
+Step await_processes(std::string_view code, const std::string& what) {
+  Step step = rest(waiting("waiting, as " + what, kSoon));
+  step.overdue = passing_hold(code, blocks::kReclaim, "Slurm has no job here, but " + what,
+                              "end those processes on the node; its owner then returns");
+  return step;
+}
+
+}  // namespace
+
+Step Walk::reclaiming() const {
+  if (wanted_.loan && wanted_.is_node) return enter(v1::PHASE_LENT);
+  // With the gate shut and no admission open, Slurm has nothing to add to the machine's own proof.
+  if (facts_.gate_open || !facts_.admissions.empty()) FOLLOW(await_jobs());
+  if (facts_.gate_open) return attempt({Action::shut_gate}, "shutting the gate");
+  FOLLOW(prove_empty());
+  return enter(v1::PHASE_RESTORING);
+}
+
+// Met when Slurm freshly shows the node drained and without jobs, or has been out of reach for too long to ask.
+Walk::Rule Walk::await_jobs() const {
+  if (!facts_.slurm) return Step{Action::read_slurm};
+  if (*facts_.slurm) {
+    FOLLOW(keep_drained(kNotLentReason));
+    if (!facts_.jobs) return Step{Action::read_jobs};
+  }
+  if (!*facts_.slurm || !*facts_.jobs) {
+    if (wanted_.end_jobs || facts_.slurm_silent_for >= kSlurmGrace) return std::nullopt;
+    return rest(waiting("waiting for slurmctld", 500ms));
+  }
+  const NodeJobs& found = **facts_.jobs;
+  if (!found.jobs.empty()) {
+    if (wanted_.end_jobs) return attempt({Action::cancel_jobs}, "ending " + name_jobs(ids_of(found.jobs)));
+    // The Epilog wakes the lane when a job ends, a moment before squeue lets go of it.
+    return facts_.admissions.empty() ? rest(waiting("waiting for Slurm to finish with its jobs", kSoon))
+                                     : rest(waiting("waiting for " + name_jobs(ids_of(found.jobs)), 5s));
+  }
+  const slurm::NodeState state(slurm_node().state());
+  if (state.completing() || state.busy()) return rest(waiting("waiting for Slurm to finish with its jobs", kSoon));
+  if (found.admitted_before.empty()) return std::nullopt;
+  return attempt({.action = Action::close_admissions, .names = found.admitted_before}, "closing admissions");
+}
+
+Walk::Rule Walk::prove_empty() const {
+  FOLLOW(need_occupants());
+  if (wanted_.end_jobs && !(facts_.admissions.empty() && occupants().in_jobs.empty())) {
+    return attempt({Action::kill_jobs}, "ending the jobs' processes");
+  }
+  if (!facts_.admissions.empty()) {
+    Step step = rest(waiting("waiting for " + name_jobs(facts_.admissions), 500ms));
+    step.overdue = passing_hold(
+        "jobs_unconfirmed", blocks::kReclaim,
+        fmt::format("slurmctld does not answer, so {} cannot be known to have ended", name_jobs(facts_.admissions)),
+        "bring slurmctld back, or reboot the node once its work is done");
+    return step;
+  }
+  if (!occupants().in_jobs.empty()) {
+    return await_processes("job_processes_left", "a job left behind " + describe(occupants().in_jobs));
+  }
+  if (!occupants().on_gpus.empty()) {
+    return await_processes("gpu_in_use", "a GPU is in use by " + describe(occupants().on_gpus));
+  }
+  return std::nullopt;
+}
+
+}  // namespace sublet::agent

@@ -1,0 +1,124 @@
+// What the handover decides from, and what it can decide: plain values, with no means to act.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/model/outcome.h"
+#include "agent/probe/occupants.h"
+#include "sublet/v1/agent_state.pb.h"
+
+namespace sublet::agent {
+
+// What the assignment and the other lanes ask of the node.
+struct Wanted {
+  std::string node_name;
+  bool is_node = false;
+  bool listed = false;  // slurmctld knows the node, with its present hardware.
+  std::optional<v1::Loan> loan;
+  v1::Owner owner;
+  bool end_jobs = false;
+  // Slurm and munge are in place, the hardware has been probed, and the GPUs' device files are there.
+  bool machine_ready = false;
+  std::vector<v1::Hold> holds;  // Of the other lanes and the controller.
+  std::string slurmd_options;   // slurmd restarts when this changes.
+};
+
+enum class Action {
+  rest,  // Ends the pass.
+  save,
+
+  read_slurm,
+  read_jobs,
+  read_units,
+  read_occupants,
+  ask_owner_ready,
+
+  drain,
+  resume,
+  start_slurmd,
+  stop_slurmd,
+  cancel_jobs,
+  kill_jobs,
+
+  open_gate,
+  shut_gate,
+  close_admissions,
+  forget_refusals,
+
+  fit_bars,  // Gives the owner's units the condition that `bar_owner` turns against them.
+  bar_owner,
+  unbar_owner,
+  stop_owner,
+  start_owner,
+  start_hook,
+  stop_hook,
+};
+
+struct HookRun {
+  enum class Status { none, running, succeeded, failed };
+
+  Status status = Status::none;
+  std::string id;  // As given to `start_hook`.
+  int exit_status = 0;
+};
+
+struct Units {
+  Strings unknown;  // These three are of the owner's units.
+  Strings not_stopped;
+  Strings failed;
+  bool slurmd_running = false;
+  bool slurmd_stopped = true;
+  bool slurmd_current = false;  // It was started with the wanted options.
+  HookRun hook;
+  std::optional<Error> hook_fault;  // Why one of the owner's hooks cannot be run.
+};
+
+struct NodeJobs {
+  std::vector<v1::Job> jobs;
+  Strings admitted_before;  // The gate's admissions from before squeue was asked.
+};
+
+// Absent until asked for in this pass, and again once an action may have changed it.
+template <typename T>
+using Reading = std::optional<Result<T>>;
+
+struct Facts {
+  Time now;
+  std::string boot_id;
+  bool gate_open = false;
+  bool gate_refused = false;
+  Strings admissions;
+  bool barred = false;
+  bool bars_fitted = false;     // For exactly the units of `owner_concerned`.
+  Duration slurm_silent_for{};  // Since slurmctld first failed to answer.
+
+  Reading<v1::SlurmNode> slurm;
+  Reading<NodeJobs> jobs;
+  Reading<Units> units;
+  Reading<Occupants> occupants;
+  Reading<void> owner_ready;
+
+  // What was tried in this pass and phase. Nothing is tried twice, so every pass ends.
+  std::map<Action, Result<>> tried;
+};
+
+struct Step {
+  Action action = Action::rest;
+  v1::HandoverState state;  // To save.
+  std::string text;         // A drain's reason, or a hook's name.
+  Strings names;            // Units or job ids.
+  Outcome outcome;          // To rest with.
+  // Replaces the outcome's holds once the same activity has gone on for a minute.
+  std::optional<v1::Hold> overdue;
+};
+
+// The owner whose units are barred, stopped and started: the one that was vacated, kept up with the settings.
+v1::Owner owner_concerned(const v1::HandoverState& state, const Wanted& wanted);
+
+// Tells this attempt's run of a hook from one that an earlier attempt left behind.
+std::string hook_run_id(const v1::HandoverState& state);
+
+}  // namespace sublet::agent
