@@ -1,0 +1,1 @@
+sublet_library(agent_features agent_system ${MUNGE_LIBRARY})

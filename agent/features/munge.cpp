@@ -1,0 +1,123 @@
+#include "agent/features/munge.h"
+
+#include <munge.h>
+
+#include <cstdlib>
+#include <memory>
+#include <thread>
+
+#include "common/base/log.h"
+#include "common/base/messages.h"
+
+namespace sublet::agent {
+namespace {
+
+constexpr const char* kUnit = "munge.service";
+constexpr const char* kWitnessUnit = "sublet-munge-witness.service";
+
+using Context = std::unique_ptr<munge_ctx, decltype(&munge_ctx_destroy)>;
+
+Context context_for(const sys::Path& socket) {
+  Context context(munge_ctx_create(), munge_ctx_destroy);
+  if (!socket.empty()) munge_ctx_set(context.get(), MUNGE_OPT_SOCKET, socket.c_str());
+  return context;
+}
+
+Result<std::string> encode_once_listening(const sys::Path& socket) {
+  const auto deadline = SteadyClock::now() + 20s;
+  while (!sys::path_exists(socket) && SteadyClock::now() < deadline) std::this_thread::sleep_for(5ms);
+  return encode_credential(socket);
+}
+
+Result<std::string> make_witness(const Host& host) {
+  const sys::Path directory = host.paths.runtime / "munge-witness";
+  const auto option = [&](std::string_view name) { return fmt::format("--{}={}", name, (directory / name).native()); };
+  std::ignore = host.systemd.control({"stop"}, {kWitnessUnit});
+  TRY(sys::make_directory(directory, {.mode = 0700}));
+  TRY(sys::remove_file(directory / "socket"));
+  TRY(sys::write_file(directory / "key-file", host.assignment.cluster().munge_key(), {.mode = 0600}));
+  // --force, because munged objects to a socket that only root can reach, which is the point here.
+  const auto started = host.systemd.run_transient(kWitnessUnit, {"--collect", "--property=RuntimeMaxSec=60"},
+                                                  {"munged", "--foreground", "--force", option("key-file"),
+                                                   option("socket"), option("pid-file"), option("seed-file")},
+                                                  30s);
+  Result<std::string> witness =
+      started ? encode_once_listening(directory / "socket") : std::unexpected(started.error());
+  std::ignore = host.systemd.control({"kill", "--signal=KILL"}, {kWitnessUnit});
+  std::error_code ignored;
+  std::filesystem::remove_all(directory, ignored);
+  return witness;
+}
+
+sys::Path earlier_key(const Paths& paths) { return paths.munge_key.native() + ".before-sublet"; }
+
+Result<sys::Permissions> key_permissions() {
+  const auto account = sys::find_account("munge");
+  if (!account) return fail("no_account", "munge is installed, but the user munge does not exist");
+  return sys::Permissions{.mode = 0600, .owner = account};
+}
+
+Result<> write_key(const Paths& paths, const std::string& key) {
+  const sys::Permissions permissions = TRY(key_permissions());
+  const auto present = sys::read_file(paths.munge_key);
+  if (present && *present != key && !sys::path_exists(earlier_key(paths))) {
+    TRY(sys::write_file(earlier_key(paths), *present, permissions));
+  }
+  TRY(sys::write_file(paths.munge_key, key, permissions));
+  return {};
+}
+
+}  // namespace
+
+Result<std::string> encode_credential(const sys::Path& socket) {
+  const Context context = context_for(socket);
+  munge_ctx_set(context.get(), MUNGE_OPT_TTL, 1);
+  char* encoded = nullptr;
+  const munge_err_t status = munge_encode(&encoded, context.get(), nullptr, 0);
+  const std::unique_ptr<char, decltype(&std::free)> owner(encoded, std::free);
+  if (status != EMUNGE_SUCCESS) return fail("munge_failed", "munged made no credential: {}", munge_strerror(status));
+  return encoded;
+}
+
+// munged checks the key first, and only then the credential's age and whether it was seen before.
+bool has_key_of(const std::string& credential, const sys::Path& socket) {
+  const munge_err_t status =
+      munge_decode(credential.c_str(), context_for(socket).get(), nullptr, nullptr, nullptr, nullptr);
+  return status == EMUNGE_SUCCESS || status == EMUNGE_CRED_EXPIRED || status == EMUNGE_CRED_REWOUND ||
+         status == EMUNGE_CRED_REPLAYED;
+}
+
+Result<Obstacle> Munge::keep(Host& host) {
+  const std::string& key = host.assignment.cluster().munge_key();
+  TRY(write_key(host.paths, key));
+  if (witnessed_key_ != key) {
+    witness_ = TRY(make_witness(host));
+    witnessed_key_ = key;
+  }
+  if (has_key_of(witness_)) return std::nullopt;
+  log::info("restarting munge, which does not run on the cluster's key");
+  TRY(host.systemd.control({"enable", "--no-reload"}, {kUnit}));
+  const Result<> restarted = host.systemd.control({"restart"}, {kUnit});
+  if (restarted && has_key_of(witness_)) return std::nullopt;
+  return held(admin_hold("munge_mismatch", blocks::kSetup,
+                         restarted ? "munged does not use the cluster's key, even after a restart"
+                                   : "munged does not start: " + restarted.error().message,
+                         "see `journalctl -u munge`, and that munged's options name no other key file or socket"),
+              30s);
+}
+
+// The cluster's key leaves with the machine, and the key that it had comes back.
+Result<> Munge::release(Host& host) {
+  const bool ours = includes(host.state->started_units(), kUnit);
+  TRY(stop_if_ours(host, kUnit));
+  if (const auto earlier = sys::read_file(earlier_key(host.paths))) {
+    TRY(sys::write_file(host.paths.munge_key, *earlier, TRY(key_permissions())));
+    TRY(host.systemd.control({"try-restart"}, {kUnit}));
+    TRY(sys::remove_file(earlier_key(host.paths)));
+  } else if (ours) {
+    TRY(sys::remove_file(host.paths.munge_key));
+  }
+  return {};
+}
+
+}  // namespace sublet::agent

@@ -1,0 +1,134 @@
+#include "agent/features/packages.h"
+
+#include <algorithm>
+#include <array>
+
+#include "agent/features/slurm_account.h"
+#include "agent/model/own_files.h"
+#include "agent/system/database_server.h"
+#include "agent/system/slurm_client.h"
+#include "common/base/messages.h"
+#include "common/slurm/release.h"
+
+namespace sublet::agent {
+namespace {
+
+constexpr Duration kBetweenFailures = 30s;
+constexpr Duration kCandidateLifetime = 2min;
+
+struct Need {
+  bool Roles::* role;  // Null for every member.
+  const char* program;
+  const char* deb;
+  const char* rpm;
+};
+
+constexpr std::array kNeeds{
+    Need{nullptr, "munged", "munge", "munge"},
+    Need{nullptr, "sinfo", "slurm-client", "slurm"},
+    Need{&Roles::node, "slurmd", "slurmd", "slurm-slurmd"},
+    Need{&Roles::head, "slurmctld", "slurmctld", "slurm-slurmctld"},
+    Need{&Roles::head, "slurmdbd", "slurmdbd", "slurm-slurmdbd"},
+    Need{&Roles::head, "mariadbd", "mariadb-server", "mariadb-server"},
+};
+
+// A MySQL server serves as well, and MariaDB's package would remove it.
+bool is_installed(const std::string& program) {
+  return program == "mariadbd" ? database_server_installed() : sys::program_exists(program);
+}
+
+Obstacle check_release(const Host& host, const std::string& version) {
+  const std::string& head_version = host.assignment.cluster().head_slurm_version();
+  if (!host.roles.head && head_version.empty()) return waiting("waiting to learn the head's Slurm version", 30s);
+  const auto fits = [&]() -> Result<> {
+    const slurm::Release release = TRY(slurm::parse_release(version));
+    if (host.roles.head) return slurm::check_supported(release);
+    return slurm::check_compatible(release, TRY(slurm::parse_release(head_version)));
+  }();
+  if (fits) return std::nullopt;
+  return held(admin_hold(fits.error().code, blocks::kSetup, fits.error().message, ""), 30s);
+}
+
+// Red Hat's packages bring sample files, which would hide the configuration that slurmd fetches.
+Result<> set_samples_aside(const Paths& paths) {
+  for (const char* name : {"slurm.conf", "slurmdbd.conf"}) TRY(set_aside(paths.slurm_etc / name));
+  return {};
+}
+
+Result<> install(Host& host, const PackageManager& manager, const Strings& packages) {
+  host.announce("installing " + join(packages, ", "));
+  TRY(host.state.change(
+      [&](v1::HostState& state) { *state.mutable_installing() = {packages.begin(), packages.end()}; }));
+  TRY(manager.install(packages));
+  TRY(set_samples_aside(host.paths));
+  return host.state.change([](v1::HostState& state) { state.clear_installing(); });
+}
+
+}  // namespace
+
+Strings missing_packages(PackageFamily family, Roles roles,
+                         const std::function<bool(const std::string&)>& is_installed) {
+  Strings missing;
+  for (const Need& need : kNeeds) {
+    if ((need.role != nullptr && !(roles.*need.role)) || is_installed(need.program)) continue;
+    missing.emplace_back(family == PackageFamily::deb ? need.deb : need.rpm);
+  }
+  return missing;
+}
+
+Result<Obstacle> Packages::keep(Host& host) {
+  if (host.state->installing().empty() && missing_packages(PackageFamily::deb, host.roles, is_installed).empty()) {
+    return check_installed(host);
+  }
+  const std::string network = host.assignment.network().SerializeAsString();
+  if (failure_ && SteadyClock::now() < retry_at_ && network == failed_network_) return failure_;
+  const auto manager = PackageManager::find(host.paths, host.systemd, host.assignment.network());
+  const Result<Obstacle> installed = manager ? install_missing(host, *manager) : std::unexpected(manager.error());
+  if (installed) return *installed ? installed : check_installed(host);
+  failure_ = held(admin_hold("install_failed", blocks::kSetup, installed.error().message,
+                             "mend the machine's package sources, or set network.proxy; Sublet keeps trying"),
+                  kBetweenFailures);
+  retry_at_ = SteadyClock::now() + kBetweenFailures;
+  failed_network_ = network;
+  candidate_expires_ = {};
+  return failure_;
+}
+
+Result<Obstacle> Packages::install_missing(Host& host, const PackageManager& manager) {
+  if (TRY(manager.busy())) return waiting("waiting for an earlier installation", 1s);
+  Strings packages = missing_packages(manager.family(), host.roles, is_installed);
+  for (const std::string& package : host.state->installing()) {
+    if (!includes(packages, package)) packages.push_back(package);
+  }
+  const auto slurm_package = std::ranges::find_if(packages, [](const auto& name) { return name.starts_with("slurm"); });
+  if (slurm_package == packages.end()) {
+    std::ignore = manager.refresh();  // If it mattered, the installation says so.
+  } else {
+    if (SteadyClock::now() >= candidate_expires_) {
+      host.announce("reading the package sources");
+      candidate_ = TRY(slurm::parse_release(TRY(manager.candidate(*slurm_package)))).text();
+      candidate_expires_ = SteadyClock::now() + kCandidateLifetime;
+    }
+    host.report.set_slurm_candidate_version(candidate_);
+    if (Obstacle obstacle = check_release(host, candidate_)) return obstacle;
+  }
+  if (Obstacle obstacle = TRY(keep_slurm_account(host))) return obstacle;
+  TRY(install(host, manager, packages));
+  return std::nullopt;
+}
+
+Result<Obstacle> Packages::check_installed(Host& host) {
+  failure_.reset();
+  const std::string version = TRY(SlurmClient(host.paths.client_conf).version());
+  host.report.set_slurm_version(version);
+  host.report.clear_slurm_candidate_version();
+  if (Obstacle obstacle = check_release(host, version)) return obstacle;
+  return keep_slurm_account(host);
+}
+
+Result<> Packages::release(Host& /*host*/) {
+  failure_.reset();
+  return {};
+}
+
+}  // namespace sublet::agent

@@ -1,0 +1,31 @@
+// Installs munge, Slurm and, on the head, MariaDB: only what is missing, and only a Slurm that can talk to the head's.
+#pragma once
+
+#include "agent/features/feature.h"
+#include "agent/features/package_manager.h"
+
+namespace sublet::agent {
+
+// The packages that these roles need, less those whose program `is_installed`, wherever it came from.
+Strings missing_packages(PackageFamily family, Roles roles,
+                         const std::function<bool(const std::string&)>& is_installed);
+
+class Packages final : public Feature {
+ public:
+  Result<Obstacle> keep(Host& host) override;
+  Result<> release(Host& host) override;
+
+ private:
+  Result<Obstacle> install_missing(Host& host, const PackageManager& manager);
+  Result<Obstacle> check_installed(Host& host);
+
+  // The last failure stands until then, so that a broken mirror is not asked on every pass.
+  std::optional<Outcome> failure_;
+  SteadyClock::time_point retry_at_;
+  std::string failed_network_;
+  // Refreshing the package lists is slow, so their answer is kept for a while too.
+  std::string candidate_;
+  SteadyClock::time_point candidate_expires_;
+};
+
+}  // namespace sublet::agent

@@ -1,0 +1,42 @@
+#include "agent/features/slurm_files.h"
+
+#include "agent/model/own_files.h"
+
+namespace sublet::agent {
+namespace {
+
+constexpr std::string_view kNeedrestart = "$nrconf{override_rc}{qr(^(slurm|munge))} = 0;\n";
+
+sys::Path needrestart_settings(const Paths& paths) { return paths.root / "etc/needrestart/conf.d/50-sublet.conf"; }
+
+Result<> make_directories(const Paths& paths) {
+  for (const sys::Path& directory : {paths.slurm_lib / "slurmd", paths.slurm_lib / "slurmctld", paths.slurm_log}) {
+    if (!sys::path_exists(directory)) TRY(sys::make_directory(directory, {0755, sys::find_account("slurm")}));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Obstacle> SlurmFiles::keep(Host& host) {
+  TRY(make_directories(host.paths));
+  TRY(sys::write_file(needrestart_settings(host.paths), fmt::format("{}{}", kFileHeader, kNeedrestart)));
+  if (host.roles.head) return std::nullopt;  // Its slurm.conf is the head lane's.
+  const sys::Path slurm_conf = host.paths.slurm_etc / "slurm.conf";
+  const std::string& wanted = host.assignment.login().slurm_conf();
+  if (!host.roles.login) {
+    TRY(remove_if_ours(slurm_conf));
+  } else if (!wanted.empty()) {
+    TRY(sys::write_file(slurm_conf, wanted));
+  } else if (!sys::path_exists(slurm_conf) && !host.roles.node) {
+    return waiting("waiting for slurm.conf", 30s);
+  }
+  return std::nullopt;
+}
+
+Result<> SlurmFiles::release(Host& host) {
+  TRY(remove_if_ours(host.paths.slurm_etc / "slurm.conf"));
+  return remove_if_ours(needrestart_settings(host.paths));
+}
+
+}  // namespace sublet::agent

@@ -1,0 +1,1 @@
+sublet_library(agent_head agent_system)

@@ -1,0 +1,107 @@
+#include "agent/head/head_keeper.h"
+
+#include <set>
+
+#include "agent/head/daemons.h"
+#include "agent/model/drains.h"
+#include "common/base/log.h"
+#include "common/base/messages.h"
+#include "common/slurm/hostlist.h"
+
+namespace sublet::agent {
+namespace {
+
+// Slurm's KillWait is 30 s. A job that outlasts this is on a node that does not answer.
+constexpr Duration kLongestCancel = 45s;
+
+v1::Hold hold_for(const Error& error) {
+  if (error.code == "slurm_state_missing") return admin_hold(error.code, blocks::kSetup, error.message, "");
+  if (error.code == "database_refused") {
+    return admin_hold(error.code, blocks::kSetup, error.message,
+                      "let root log in to the database without a prompt, such as by /root/.my.cnf");
+  }
+  if (error.code == "daemon_failed") {
+    return admin_hold(error.code, blocks::kSetup, error.message, "see /var/log/slurm on the head; Sublet keeps trying");
+  }
+  return passing_hold("setup_step_failed", blocks::kSetup, error.message,
+                      "see `journalctl -u sublet-agent` on the head; Sublet keeps trying");
+}
+
+Strings in_service(const std::vector<v1::SlurmNode>& nodes, const Strings& among) {
+  const std::set<std::string> wanted(among.begin(), among.end());
+  Strings found;
+  for (const v1::SlurmNode& node : nodes) {
+    if (wanted.contains(node.name()) && service_of(node, false) == Service::in_service) found.push_back(node.name());
+  }
+  return found;
+}
+
+}  // namespace
+
+HeadKeeper::HeadKeeper(const Paths& paths, Systemd& systemd, Stored<v1::HeadState> state)
+    : paths_(paths),
+      systemd_(systemd),
+      state_(std::move(state)),
+      slurm_(paths.head_client_conf),
+      accounting_(paths, systemd, state_),
+      slurmctld_(paths, systemd, state_, slurm_) {}
+
+Outcome HeadKeeper::keep(const v1::Assignment& assignment) {
+  const Result<Outcome> outcome =
+      assignment.head().enabled() ? start(assignment) : stop(assignment.cluster().end_jobs());
+  return outcome ? *outcome : held(hold_for(outcome.error()), 10s);
+}
+
+Result<Outcome> HeadKeeper::start(const v1::Assignment& assignment) {
+  ending_jobs_since_.reset();
+  TRY(state_.change([](v1::HeadState& state) { state.set_active(true); }));
+  // By loopback, so that it still names this slurmctld after the assignment names another head.
+  TRY(sys::write_file(paths_.head_client_conf, client_conf(assignment.cluster().name(), "localhost", "127.0.0.1")));
+  const Result<> accounting = accounting_.keep();
+  // Once it has run with slurmdbd, slurmctld does well without it for a while.
+  if (!state_->has_loaded()) TRY(accounting);
+  Result<Outcome> outcome = slurmctld_.keep(assignment.head());
+  if (outcome) TRY(accounting);
+  return outcome;
+}
+
+Result<Outcome> HeadKeeper::stop(bool end_jobs) {
+  if (!active()) return settled();
+  if (TRY(systemd_.show_one(kSlurmctld.unit)).running()) {
+    const Result<slurm::Queue> queue = slurm_.queue();
+    if (!end_jobs && !TRY(queue).active.empty()) {
+      return waiting(fmt::format("waiting for {} to end", count_of(queue->active.size(), "job")), 2s);
+    }
+    if (!ending_jobs_since_) ending_jobs_since_ = SteadyClock::now();
+    if (queue && !queue->active.empty() && SteadyClock::now() - *ending_jobs_since_ < kLongestCancel) {
+      std::ignore = slurm_.cancel(queue->active);  // The next pass reads back.
+      return waiting("ending " + count_of(queue->active.size(), "job"), 500ms);
+    }
+  }
+  log::info("stopping slurmctld and slurmdbd");
+  TRY(slurmctld_.stop());
+  TRY(accounting_.stop());
+  TRY(state_.change([](v1::HeadState& state) { state.set_active(false); }));
+  return settled();
+}
+
+std::optional<v1::SlurmWatch> HeadKeeper::watch(const Strings& to_drain) const {
+  if (!state_->has_loaded()) return std::nullopt;
+  auto nodes = slurm_.nodes();
+  if (const Strings undrained = nodes ? in_service(*nodes, to_drain) : Strings(); !undrained.empty()) {
+    const std::string hostlist = slurm::compress_hostlist(undrained);
+    log::info("draining {}, not lent and with no agent to do it", hostlist);
+    std::ignore = slurm_.drain(hostlist, kNotLentReason);  // The next watch tries again.
+    nodes = slurm_.nodes();
+  }
+  if (!nodes) return std::nullopt;
+  const auto queue = slurm_.queue();
+  if (!queue) return std::nullopt;
+  v1::SlurmWatch watch;
+  watch.mutable_nodes()->Add(nodes->begin(), nodes->end());
+  watch.mutable_jobs()->Add(queue->active.begin(), queue->active.end());
+  watch.set_pending_jobs(queue->pending);
+  return watch;
+}
+
+}  // namespace sublet::agent
