@@ -1,0 +1,1 @@
+sublet_program(sublet-agent agent_runtime common_args)

@@ -1,0 +1,1 @@
+sublet_library(agent_runtime agent_features agent_handover agent_head)

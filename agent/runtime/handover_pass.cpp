@@ -1,0 +1,55 @@
+#include "agent/model/drains.h"
+#include "agent/runtime/passes.h"
+#include "common/base/log.h"
+#include "common/base/messages.h"
+
+namespace sublet::agent {
+
+HandoverPass::HandoverPass(Board& board, Systemd& systemd, LocalMachine& machine)
+    : board_(board), systemd_(systemd), machine_(machine), handover_(machine, [this](const v1::HandoverState& state) {
+        log::info("the node is now {}", phase_name(state.phase()));
+        if (state.phase() == v1::PHASE_OWNED || state.phase() == v1::PHASE_NONE) note_daemons(board_, systemd_);
+        publish(waiting("", 0s));
+      }) {
+  publish(waiting("", 0s));
+}
+
+std::string HandoverPass::inputs(const View& view) {
+  const Wanted wanted = wanted_of(view);
+  const v1::SlurmNode& seen = view.advice.slurm();
+  std::string inputs = fmt::format(
+      "{} {} {} {} {}", wanted.machine_ready, includes(view.report.host().daemons(), "slurmd"),
+      static_cast<int>(service_of(seen, true)), seen.reason(), view.assignment->stamp().SerializeAsString());
+  for (const v1::Hold& hold : wanted.holds) inputs += hold.code();
+  return inputs + (view.connected ? "+" : "-");
+}
+
+Duration HandoverPass::operator()() {
+  const View view = board_.read();
+  stamp_ = view.assignment->stamp();
+  const Wanted wanted = wanted_of(view);
+  const Outcome outcome = handover_.pass(wanted);
+  if (outcome.settled && wanted.is_node && !includes(view.report.host().daemons(), "slurmd")) {
+    note_daemons(board_, systemd_);
+  }
+  publish(outcome);
+
+  if (!outcome.settled || outcome.recheck < settled().recheck) return outcome.recheck;
+  if (!outcome.holds.empty()) return wanted.loan ? 5s : outcome.recheck;
+  const View now = board_.read();
+  if (!wanted.is_node || head_sees_it_right(now)) return 1h;
+  return now.advice.has_slurm() ? 5s : outcome.recheck;
+}
+
+void HandoverPass::publish(const Outcome& outcome) {
+  const v1::HandoverState& state = machine_.state();
+  board_.update([&](View& view) {
+    v1::HandoverReport& report = *view.report.mutable_handover();
+    report.set_phase(state.phase());
+    if (state.has_since()) *report.mutable_since() = state.since();
+    report.set_failed_loan_id(state.failed_vacate().loan_id());
+    set_progress(*report.mutable_progress(), outcome, stamp_);
+  });
+}
+
+}  // namespace sublet::agent

@@ -1,0 +1,12 @@
+// The agent's /healthz and /readyz.
+#pragma once
+
+#include "agent/runtime/view.h"
+#include "common/net/http.h"
+
+namespace sublet::agent {
+
+// /healthz: the agent runs. /readyz: it has a link to the controller, and an assignment to follow.
+net::Response answer_health(const net::Request& request, const View& view);
+
+}  // namespace sublet::agent

@@ -1,0 +1,26 @@
+// `sublet-agent join`: gives this machine its key and certificate.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/model/paths.h"
+#include "sublet/v1/agent_state.pb.h"
+
+namespace sublet::agent {
+
+struct JoinOrder {
+  std::string controllers;  // HOST[:PORT][,HOST...]
+  std::string token;
+  std::optional<std::string> name;  // Else the name that it joined under before, else its host name.
+};
+
+struct Joined {
+  v1::Identity identity;
+  bool changed = false;  // A running agent must then be restarted.
+};
+
+// Safe to repeat. The key is made once, and never leaves the machine.
+Result<Joined> join_cluster(const Paths& paths, const JoinOrder& order);
+
+}  // namespace sublet::agent

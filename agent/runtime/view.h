@@ -1,0 +1,34 @@
+// All that the agent's threads share, as one value, and what each lane takes from it.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "agent/handover/situation.h"
+#include "agent/model/roles.h"
+
+namespace sublet::agent {
+
+struct View {
+  std::string node_name;
+  std::shared_ptr<const v1::Assignment> assignment;
+  v1::Advice advice;
+  bool connected = false;
+  std::string link_address;  // This machine's end of the latest link.
+
+  v1::Report report;
+  Roles installed;  // Those whose packages and munge the host lane has put in place.
+  bool head_active = false;
+  bool probed = false;
+};
+
+Roles roles_of(const View& view);
+Wanted wanted_of(const View& view);
+
+// Whether the head's watch shows this node as its phase wants it. The node then has no need to ask slurmctld.
+bool head_sees_it_right(const View& view);
+
+// The address for slurm.conf: one in `cidr` if that is set, else the one that reaches the controller, else the first.
+Result<std::string> choose_address(const std::string& cidr, const std::string& link_address, const Strings& local);
+
+}  // namespace sublet::agent
