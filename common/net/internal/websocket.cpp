@@ -145,9 +145,11 @@ class Websocket final : public Session, public std::enable_shared_from_this<Webs
                                                                      : "the peer closed the link";
     }
     if (error == websocket::error::upgrade_declined) return "the peer declined the link";
+    // After a failed write, Beast ends the read as aborted.
     const bool is_transport = error == asio::error::eof || error == asio::error::connection_aborted ||
-                              error == beast::http::error::end_of_stream;
-    return is_transport ? stream_->connection().failure().message : error.message();
+                              error == asio::error::operation_aborted || error == beast::http::error::end_of_stream;
+    const std::string& cause = stream_->connection().failure().message;
+    return is_transport && !cause.empty() ? cause : error.message();
   }
 
   std::string over_limit(std::string_view what) const {

@@ -185,9 +185,29 @@ TEST_CASE_METHOD(HttpFixture, "a pinned call sends nothing to any other server")
   CHECK(seen.stays_empty());
 }
 
-TEST_CASE_METHOD(HttpFixture, "an https URL needs a certificate that the system trusts") {
-  const auto server = on_tls(Authority().server);
-  CHECK(refusal(get_url({true, loopback(server->port()), "/"})).code == "wrong_ca");
+Credentials server_for(const Authority& authority, const char* alternative_name) {
+  const Certificate certificate = must(read_certificate(authority.server.identity.certificate_pem));
+  using Extension = Owned<X509_EXTENSION, X509_EXTENSION_free>;
+  const Extension old(
+      X509_delete_ext(certificate.get(), X509_get_ext_by_NID(certificate.get(), NID_subject_alt_name, -1)));
+  const Extension name(X509V3_EXT_conf_nid(nullptr, nullptr, NID_subject_alt_name, alternative_name));
+  REQUIRE(X509_add_ext(certificate.get(), name.get(), -1) == 1);
+  REQUIRE(X509_sign(certificate.get(), must(read_key(authority.ca.key_pem)).get(), EVP_sha256()) > 0);
+  return {{authority.server.identity.key_pem, must(to_pem(certificate))}, authority.ca.certificate_pem};
+}
+
+TEST_CASE_METHOD(HttpFixture, "an https URL needs a certificate for its host that the system trusts") {
+  const Authority authority;
+  const auto server = on_tls(server_for(authority, "IP:127.0.0.1"));
+  const Url url{true, loopback(server->port()), "/ready"};
+  CHECK(refusal(get_url(url)).code == "wrong_ca");
+  setenv("SSL_CERT_FILE", dir.write("ca.pem", authority.ca.certificate_pem).c_str(), 1);
+  const auto trusted = get_url(url);
+  const auto misnamed = get_url({true, {"localhost", server->port()}, "/"});
+  unsetenv("SSL_CERT_FILE");
+  CHECK(must(trusted).body == "/ready");
+  CHECK(refusal(misnamed).code == "wrong_ca");
+  CHECK(refusal(call_pinned(url.endpoint, authority.fingerprint, {})).code == "wrong_ca");
 }
 
 }  // namespace
