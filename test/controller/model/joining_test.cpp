@@ -1,0 +1,77 @@
+#include "controller/model/joining.h"
+
+#include "test/controller/world.h"
+
+namespace sublet::test {
+namespace {
+
+struct Joining : World {
+  void issue(const std::string& hash, std::optional<uint32_t> uses) {
+    v1::JoinTokenRequest request;
+    request.set_ttl("1h");
+    if (uses) request.set_uses(*uses);
+    state.apply(must(decide_token(state, request, hash, occasion())));
+  }
+
+  Result<Admission> admit(const JoinClaim& claim, Duration later = 0s) {
+    Occasion when = occasion();
+    when.now += later;
+    auto admission = decide_join(state, claim, when);
+    if (admission) state.apply(admission->delta);
+    return admission;
+  }
+};
+
+TEST_CASE_METHOD(Joining, "wrong, expired and used-up tokens are told apart") {
+  issue("once", 1);
+  CHECK(refusal(admit({"other", "gpu01", "key1"})).code == "wrong_token");
+  CHECK(refusal(admit({"once", "gpu01", "key1"}, 1h)).code == "expired_token");
+  must(admit({"once", "gpu01", "key1"}, 59min));
+  CHECK(refusal(admit({"once", "gpu02", "key2"})).code == "used_token");
+  CHECK(state.machines.size() == 1);
+}
+
+TEST_CASE_METHOD(Joining, "joining again gives the same machine and spends nothing") {
+  const uint32_t uses = GENERATE(1, 2);
+  issue("token", uses);
+  const auto first = must(admit({"token", "gpu01", "key1"}));
+  const auto second = must(admit({"token", "gpu01", "key1"}));
+  CHECK(second.machine_id == first.machine_id);
+  CHECK(second.delta.empty());
+  CHECK(state.tokens.at("token").uses_left() == uses - 1);
+}
+
+TEST_CASE_METHOD(Joining, "two machines cannot share a short name, nor one key take two names") {
+  issue("token", std::nullopt);
+  must(admit({"token", "gpu1", "key of gpu1.a.example"}));
+  const Error clash = refusal(admit({"token", "gpu1", "key of gpu1.b.example"}));
+  CHECK(clash.code == "name_in_use");
+  CHECK_THAT(clash.message, Contains("--name") && Contains("sublet nodes remove gpu1"));
+  CHECK(refusal(admit({"token", "gpu2", "key of gpu1.a.example"})).code == "key_in_use");
+}
+
+TEST_CASE_METHOD(Joining, "a name that is unfit for slurm.conf cannot join") {
+  issue("token", std::nullopt);
+  const std::string name = GENERATE("", "ALL", "gpu01\nProlog=/bin/true", "gpu[1-2]", "a b");
+  CHECK(refusal(admit({"token", name, "key"})).code == "invalid_name");
+}
+
+TEST_CASE_METHOD(Joining, "a removed machine's name and key may join again, as a new machine") {
+  issue("token", std::nullopt);
+  const auto first = must(admit({"token", "gpu01", "key1"}));
+  run(RemoveMachines{"gpu01"});
+  CHECK(must(admit({"token", "gpu01", "key1"})).machine_id != first.machine_id);
+  CHECK_FALSE(state.name_by_id.contains(first.machine_id));
+}
+
+TEST_CASE_METHOD(Joining, "a token that could never be used is not made") {
+  v1::JoinTokenRequest request;
+  request.set_ttl("24");
+  CHECK(refusal(decide_token(state, request, "hash", occasion())).code == "invalid_ttl");
+  request.set_ttl("24h");
+  request.set_uses(0);
+  CHECK(refusal(decide_token(state, request, "hash", occasion())).code == "invalid_uses");
+}
+
+}  // namespace
+}  // namespace sublet::test
