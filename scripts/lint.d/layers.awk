@@ -1,6 +1,7 @@
 # awk -f layers.awk TABLE SOURCE...: reports each #include that the table does not allow.
 
 function folder_of(path, part) {
+  if (path ~ /^test\/(controller|agent)\/[^\/]+$/) sub(/[^\/]+$/, "model", path)
   if (path !~ /^test\/support\//) sub(/^test\//, "", path)
   split(path, part, "/")
   return part[1] "/" part[2]
