@@ -5,7 +5,6 @@ namespace {
 
 constexpr const char* kOpen = "open";
 constexpr const char* kAdmitted = "admitted";
-constexpr const char* kRefused = "refused";
 constexpr const char* kLatest = "latest";
 
 Result<> check_job_id(const std::string& job_id) {
@@ -20,8 +19,7 @@ Result<std::string> read_boot_id() { return std::string(trim(TRY(sys::read_file(
 Result<> Gate::admit(const std::string& job_id) const {
   Result<> admitted = record_admission(job_id);
   if (!admitted) {
-    std::ignore =
-        sys::write_file(directory_ / kRefused / kLatest, fmt::format("{} {}\n", job_id, format_time(Clock::now())));
+    std::ignore = sys::write_file(refusals_ / kLatest, fmt::format("{} {}\n", job_id, format_time(Clock::now())));
   }
   return admitted;
 }
@@ -60,26 +58,26 @@ Result<> Gate::shut() const {
 bool Gate::is_open() const { return sys::read_file(directory_ / kOpen).value_or("") == boot_id_ && !boot_id_.empty(); }
 
 Result<Strings> Gate::admissions() const {
-  TRY(prepare());
+  TRY(sys::make_directory(directory_ / kAdmitted));
   Strings names = TRY(sys::list_directory(directory_ / kAdmitted));
   std::erase_if(names, [](const std::string& name) { return !check_job_id(name); });
   return names;
 }
 
-bool Gate::has_refused() const { return sys::path_exists(directory_ / kRefused / kLatest); }
+bool Gate::has_refused() const { return sys::path_exists(refusals_ / kLatest); }
 
 Result<> Gate::forget_refusals(Duration older_than) const {
-  const sys::Path record = directory_ / kRefused / kLatest;
+  const sys::Path record = refusals_ / kLatest;
   std::error_code missing;
   const auto written = std::filesystem::last_write_time(record, missing);
   if (!missing && std::chrono::file_clock::now() - written >= older_than) TRY(sys::remove_file(record));
   return {};
 }
 
-std::vector<sys::Path> Gate::directories_to_watch() const { return {directory_ / kAdmitted, directory_ / kRefused}; }
+std::vector<sys::Path> Gate::directories_to_watch() const { return {directory_ / kAdmitted, refusals_}; }
 
 Result<sys::Fd> Gate::lock() const {
-  TRY(prepare());
+  TRY(sys::make_directory(directory_ / kAdmitted));
   return sys::lock_file(directory_ / "lock", sys::Contention::wait);
 }
 

@@ -12,14 +12,14 @@
 
 namespace sublet::agent {
 
-// Under /run and tied to the boot id: no opening and no admission outlives a reboot.
-inline constexpr const char* kGateDirectory = "/run/sublet/gate";
-
 Result<std::string> read_boot_id();
 
 class Gate {
  public:
-  Gate(sys::Path directory, std::string boot_id) : directory_(std::move(directory)), boot_id_(std::move(boot_id)) {}
+  Gate(const sys::Path& root, std::string boot_id)
+      : directory_(root / "run/sublet/gate"),
+        refusals_(root / "var/lib/sublet/agent/refusals"),
+        boot_id_(std::move(boot_id)) {}
 
   // For the Prolog. Any error means that the job must not run, and is recorded as a refusal.
   Result<> admit(const std::string& job_id) const;
@@ -45,7 +45,8 @@ class Gate {
   Result<> record_admission(const std::string& job_id) const;
   Result<sys::Fd> lock() const;
 
-  sys::Path directory_;
+  sys::Path directory_;  // No opening and no admission outlives a reboot.
+  sys::Path refusals_;   // A refusal does, as the drain that it caused does.
   std::string boot_id_;
 };
 

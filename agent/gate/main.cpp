@@ -27,7 +27,7 @@ int main() {
     std::fputs("sublet-gate is Slurm's Prolog and Epilog on a node that Sublet keeps. Only slurmd runs it.\n", stderr);
     return 2;
   }
-  const Gate gate(kGateDirectory, read_boot_id().value_or(""));
+  const Gate gate("/", read_boot_id().value_or(""));
   const std::string job_id = variable("SLURM_JOB_ID");
   const bool is_prolog = context == "prolog_slurmd";
   const sublet::Result<> done = is_prolog ? gate.admit(job_id) : gate.close_admission(job_id);

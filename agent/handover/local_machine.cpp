@@ -48,7 +48,7 @@ LocalMachine::LocalMachine(const Paths& paths, Systemd& systemd, const std::stri
       systemd_(systemd),
       boot_id_(boot_id),
       state_(std::move(state)),
-      gate_(kGateDirectory, boot_id),
+      gate_(paths.root, boot_id),
       slurm_(paths.client_conf) {}
 
 Result<> LocalMachine::glance(const Wanted& wanted, Facts& facts) {

@@ -1,0 +1,48 @@
+#include "agent/runtime/view.h"
+
+#include "agent/runtime/health_endpoint.h"
+#include "common/base/messages.h"
+#include "test/support/results.h"
+
+namespace sublet::agent {
+
+using test::must;
+
+TEST_CASE("the address is the one in network.cidr, else the one that reaches the controller, and never loopback") {
+  const Strings local{"192.0.2.5", "10.0.0.5"};
+  CHECK(must(choose_address("", "10.0.0.5", local)) == "10.0.0.5");
+  CHECK(must(choose_address("", "127.0.0.1", local)) == "192.0.2.5");
+  CHECK(must(choose_address("10.0.0.0/8", "192.0.2.5", local)) == "10.0.0.5");
+  CHECK(test::refusal(choose_address("172.16.0.0/12", "10.0.0.5", local)).code == "no_address");
+}
+
+TEST_CASE("a node is ready for slurmd only once it is installed, probed, and has its device files") {
+  View view{.assignment = std::make_shared<v1::Assignment>(), .installed = {.node = true}};
+  CHECK_FALSE(wanted_of(view).machine_ready);
+  view.probed = true;
+  CHECK(wanted_of(view).machine_ready);
+  *view.report.mutable_machine()->add_holds() = passing_hold("gpu_device_missing", blocks::kJobs, "not yet");
+  CHECK_FALSE(wanted_of(view).machine_ready);
+}
+
+TEST_CASE("a role lasts until its lane has wound it up") {
+  View view{.assignment = std::make_shared<v1::Assignment>()};
+  CHECK_FALSE(roles_of(view).any());
+  view.report.mutable_handover()->set_phase(v1::PHASE_RECLAIMING);
+  CHECK(roles_of(view).node);
+}
+
+TEST_CASE("the agent is healthy while it runs, and ready once it is linked and assigned") {
+  auto assignment = std::make_shared<v1::Assignment>();
+  View view{.assignment = assignment};
+  const auto status = [&](const char* path) { return answer_health({.path = path}, view).status; };
+  CHECK(status("/healthz") == 200);
+  CHECK(status("/readyz") == 503);
+  view.connected = true;
+  CHECK(status("/readyz") == 503);
+  assignment->mutable_stamp()->set_epoch(1);
+  CHECK(status("/readyz") == 200);
+  CHECK(status("/other") == 404);
+}
+
+}  // namespace sublet::agent
