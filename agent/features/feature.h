@@ -36,9 +36,9 @@ class Feature {
   virtual Result<> release(Host& host) = 0;
 };
 
-// Writes down that Sublet is to stop this unit again, unless it runs already. Call it before anything starts the unit.
-Result<> note_if_not_running(Host& host, const std::string& unit);
-// Stops and disables the unit if it was so noted.
-Result<> stop_if_ours(Host& host, const std::string& unit);
+// Writes down, once, whether the site was using this unit. Call it before anything installs or starts the unit.
+Result<> note_whose(Host& host, const std::string& name);
+// Stops and disables the unit unless it was the site's, and forgets the note.
+Result<> stop_if_ours(Host& host, const std::string& name);
 
 }  // namespace sublet::agent

@@ -23,14 +23,14 @@ Result<> prepare_database(Host& host) {
   if (host.state->mariadb_ours()) {
     TRY(sys::write_file(database_settings(host.paths), fmt::format("{}{}", kFileHeader, kDatabaseSettings)));
   }
-  return note_if_not_running(host, database_unit());
+  return note_whose(host, database_unit());
 }
 
 }  // namespace
 
 Result<Obstacle> HelperDaemons::keep(Host& host) {
   TRY(host.roles.head ? prepare_database(host) : release(host));
-  TRY(note_if_not_running(host, "munge.service"));
+  TRY(note_whose(host, "munge.service"));
   return std::nullopt;
 }
 

@@ -36,8 +36,10 @@ Result<std::string> make_witness(const Host& host) {
   TRY(sys::make_directory(directory, {.mode = 0700}));
   TRY(sys::remove_file(directory / "socket"));
   TRY(sys::write_file(directory / "key-file", host.assignment.cluster().munge_key(), {.mode = 0600}));
+  const Strings options{"--collect", "--property=RuntimeMaxSec=60", "--property=SuccessExitStatus=KILL",
+                        "--property=StandardOutput=null"};
   // --force, because munged objects to a socket that only root can reach, which is the point here.
-  const auto started = host.systemd.run_transient(kWitnessUnit, {"--collect", "--property=RuntimeMaxSec=60"},
+  const auto started = host.systemd.run_transient(kWitnessUnit, options,
                                                   {"munged", "--foreground", "--force", option("key-file"),
                                                    option("socket"), option("pid-file"), option("seed-file")},
                                                   30s);
@@ -57,13 +59,17 @@ Result<sys::Permissions> key_permissions() {
   return sys::Permissions{.mode = 0600, .owner = account};
 }
 
-Result<> write_key(const Paths& paths, const std::string& key) {
+Result<> write_key(Host& host, const std::string& key) {
   const sys::Permissions permissions = TRY(key_permissions());
-  const auto present = sys::read_file(paths.munge_key);
-  if (present && *present != key && !sys::path_exists(earlier_key(paths))) {
-    TRY(sys::write_file(earlier_key(paths), *present, permissions));
+  if (!host.state->munge_key_written()) {
+    const auto present = sys::read_file(host.paths.munge_key);
+    if (present || present.error().code != "not_found") {
+      const std::string earlier = TRY(present);
+      TRY(sys::write_file(earlier_key(host.paths), earlier, permissions));
+    }
+    TRY(host.state.change([](v1::HostState& state) { state.set_munge_key_written(true); }));
   }
-  TRY(sys::write_file(paths.munge_key, key, permissions));
+  TRY(sys::write_file(host.paths.munge_key, key, permissions));
   return {};
 }
 
@@ -89,7 +95,7 @@ bool has_key_of(const std::string& credential, const sys::Path& socket) {
 
 Result<Obstacle> Munge::keep(Host& host) {
   const std::string& key = host.assignment.cluster().munge_key();
-  TRY(write_key(host.paths, key));
+  TRY(write_key(host, key));
   if (witnessed_key_ != key) {
     witness_ = TRY(make_witness(host));
     witnessed_key_ = key;
@@ -108,15 +114,16 @@ Result<Obstacle> Munge::keep(Host& host) {
 
 // The cluster's key leaves with the machine, and the key that it had comes back.
 Result<> Munge::release(Host& host) {
-  const bool ours = includes(host.state->started_units(), kUnit);
   TRY(stop_if_ours(host, kUnit));
+  if (!host.state->munge_key_written()) return {};
   if (const auto earlier = sys::read_file(earlier_key(host.paths))) {
     TRY(sys::write_file(host.paths.munge_key, *earlier, TRY(key_permissions())));
     TRY(host.systemd.control({"try-restart"}, {kUnit}));
-    TRY(sys::remove_file(earlier_key(host.paths)));
-  } else if (ours) {
+  } else {
     TRY(sys::remove_file(host.paths.munge_key));
   }
+  TRY(host.state.change([](v1::HostState& state) { state.set_munge_key_written(false); }));
+  TRY(sys::remove_file(earlier_key(host.paths)));
   return {};
 }
 

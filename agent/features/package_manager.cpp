@@ -100,12 +100,7 @@ Result<> PackageManager::install(const Strings& packages) const {
             "install"};
   }
   argv.insert(argv.end(), packages.begin(), packages.end());
-  Result<std::string> installed = run(argv);
-  if (!installed && installed.error().message.contains("dpkg was interrupted")) {
-    TRY(run({"dpkg", "--force-confold", "--configure", "--pending"}));
-    installed = run(argv);
-  }
-  TRY(installed);
+  TRY(run(argv));
   return {};
 }
 

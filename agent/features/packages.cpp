@@ -14,7 +14,6 @@ namespace sublet::agent {
 namespace {
 
 constexpr Duration kBetweenFailures = 30s;
-constexpr Duration kCandidateLifetime = 2min;
 
 struct Need {
   bool Roles::* role;  // Null for every member.
@@ -49,6 +48,12 @@ Obstacle check_release(const Host& host, const std::string& version) {
   return held(admin_hold(fits.error().code, blocks::kSetup, fits.error().message, ""), 30s);
 }
 
+Outcome install_failed(const Error& error) {
+  return held(admin_hold("install_failed", blocks::kSetup, error.message,
+                         "mend the machine's package sources, or set network.proxy; Sublet keeps trying"),
+              kBetweenFailures);
+}
+
 // Red Hat's packages bring sample files, which would hide the configuration that slurmd fetches.
 Result<> set_samples_aside(const Paths& paths) {
   for (const char* name : {"slurm.conf", "slurmdbd.conf"}) TRY(set_aside(paths.slurm_etc / name));
@@ -80,17 +85,18 @@ Result<Obstacle> Packages::keep(Host& host) {
   if (host.state->installing().empty() && missing_packages(PackageFamily::deb, host.roles, is_installed).empty()) {
     return check_installed(host);
   }
-  const std::string network = host.assignment.network().SerializeAsString();
-  if (failure_ && SteadyClock::now() < retry_at_ && network == failed_network_) return failure_;
+  const v1::Stamp& stamp = host.assignment.stamp();
+  if (failure_ && SteadyClock::now() < retry_at_ && same(stamp, failed_stamp_)) return failure_;
   const auto manager = PackageManager::find(host.paths, host.systemd, host.assignment.network());
   const Result<Obstacle> installed = manager ? install_missing(host, *manager) : std::unexpected(manager.error());
-  if (installed) return *installed ? installed : check_installed(host);
-  failure_ = held(admin_hold("install_failed", blocks::kSetup, installed.error().message,
-                             "mend the machine's package sources, or set network.proxy; Sublet keeps trying"),
-                  kBetweenFailures);
+  if (installed && !*installed) return check_installed(host);
+  const Outcome outcome = installed ? **installed : install_failed(installed.error());
+  if (outcome.holds.empty()) return outcome;
+  failure_ = outcome;
+  failure_->recheck = kBetweenFailures;
   retry_at_ = SteadyClock::now() + kBetweenFailures;
-  failed_network_ = network;
-  candidate_expires_ = {};
+  failed_stamp_ = stamp;
+  candidate_.clear();
   return failure_;
 }
 
@@ -104,10 +110,9 @@ Result<Obstacle> Packages::install_missing(Host& host, const PackageManager& man
   if (slurm_package == packages.end()) {
     std::ignore = manager.refresh();  // If it mattered, the installation says so.
   } else {
-    if (SteadyClock::now() >= candidate_expires_) {
+    if (candidate_.empty()) {
       host.announce("reading the package sources");
       candidate_ = TRY(slurm::parse_release(TRY(manager.candidate(*slurm_package)))).text();
-      candidate_expires_ = SteadyClock::now() + kCandidateLifetime;
     }
     host.report.set_slurm_candidate_version(candidate_);
     if (Obstacle obstacle = check_release(host, candidate_)) return obstacle;
@@ -119,6 +124,7 @@ Result<Obstacle> Packages::install_missing(Host& host, const PackageManager& man
 
 Result<Obstacle> Packages::check_installed(Host& host) {
   failure_.reset();
+  candidate_.clear();
   const std::string version = TRY(SlurmClient(host.paths.client_conf).version());
   host.report.set_slurm_version(version);
   host.report.clear_slurm_candidate_version();
@@ -128,6 +134,7 @@ Result<Obstacle> Packages::check_installed(Host& host) {
 
 Result<> Packages::release(Host& /*host*/) {
   failure_.reset();
+  candidate_.clear();
   return {};
 }
 

@@ -19,13 +19,11 @@ class Packages final : public Feature {
   Result<Obstacle> install_missing(Host& host, const PackageManager& manager);
   Result<Obstacle> check_installed(Host& host);
 
-  // The last failure stands until then, so that a broken mirror is not asked on every pass.
+  // The last failure stands for a while under the same assignment, so that a mirror is not asked on every pass.
   std::optional<Outcome> failure_;
   SteadyClock::time_point retry_at_;
-  std::string failed_network_;
-  // Refreshing the package lists is slow, so their answer is kept for a while too.
-  std::string candidate_;
-  SteadyClock::time_point candidate_expires_;
+  v1::Stamp failed_stamp_;
+  std::string candidate_;  // Kept while the head's version is awaited, since refreshing the lists is slow.
 };
 
 }  // namespace sublet::agent

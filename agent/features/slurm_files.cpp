@@ -1,6 +1,7 @@
 #include "agent/features/slurm_files.h"
 
 #include "agent/model/own_files.h"
+#include "agent/system/slurm_client.h"
 
 namespace sublet::agent {
 namespace {
@@ -16,6 +17,15 @@ Result<> make_directories(const Paths& paths) {
   return {};
 }
 
+Result<Obstacle> keep_login_conf(const Paths& paths, const sys::Path& file, const std::string& wanted) {
+  if (sys::file_matches(file, wanted)) return std::nullopt;
+  const Result<> fit = SlurmClient(paths.runtime / "login-slurm.conf.draft").try_conf(wanted);
+  if (!fit && fit.error().code == "invalid_slurm_files") return files_rejected(fit.error().message);
+  TRY(fit);
+  TRY(sys::write_file(file, wanted));
+  return std::nullopt;
+}
+
 }  // namespace
 
 Result<Obstacle> SlurmFiles::keep(Host& host) {
@@ -27,7 +37,7 @@ Result<Obstacle> SlurmFiles::keep(Host& host) {
   if (!host.roles.login) {
     TRY(remove_if_ours(slurm_conf));
   } else if (!wanted.empty()) {
-    TRY(sys::write_file(slurm_conf, wanted));
+    return keep_login_conf(host.paths, slurm_conf, wanted);
   } else if (!sys::path_exists(slurm_conf) && !host.roles.node) {
     return waiting("waiting for slurm.conf", 30s);
   }

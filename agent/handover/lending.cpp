@@ -9,7 +9,12 @@ Step Walk::vacating() const {
   if (state_.boot_id() != facts_.boot_id) return enter(v1::PHASE_VACATING);
   FOLLOW(await_running_hook());
   if (!wanted_.loan || !wanted_.is_node) return enter(v1::PHASE_RESTORING);
-  if (const auto failure = hook_failure(owner_.vacate_hook())) return give_up_vacating(*failure);
+  if (const auto failure = hook_failure(owner_.vacate_hook())) {
+    // After a reboot, what the hook talks to may not be up yet, and the owner is off already.
+    if (state_.vacated_boot_id().empty() || timed_out()) return give_up_vacating(*failure);
+    if (!facts_.tried.contains(Action::stop_hook)) return {Action::stop_hook};
+  }
+  if (facts_.tried.contains(Action::stop_hook)) return rest(waiting("about to run the owner's hook again", 5s));
   FOLLOW(run_hook(owner_.vacate_hook()));
   FOLLOW(clear_owner_away());
   Step step = enter(v1::PHASE_LENT);

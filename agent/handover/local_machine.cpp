@@ -35,7 +35,6 @@ std::string describe_for_log(const Step& step) {
     case Action::stop_owner: return "stopping " + join(step.names, ", ");
     case Action::start_owner: return step.names.empty() ? "" : "starting " + join(step.names, ", ");
     case Action::start_hook: return "running the hook " + step.text;
-    case Action::stop_hook: return "stopping the hook, which ran out of time";
     default: return "";
   }
 }
@@ -77,7 +76,7 @@ Result<Units> LocalMachine::read_units(const Wanted& wanted) {
   names.insert(names.end(), owner.units().begin(), owner.units().end());
   const std::vector<Unit> shown = TRY(systemd_.show(names));
   Units units{.slurmd_running = shown[0].running(),
-              .slurmd_stopped = shown[0].stopped() && !sys::path_exists(paths_.slurmd_options),
+              .slurmd_stopped = !sys::path_exists(paths_.slurmd_options),
               .slurmd_current = sys::file_matches(paths_.slurmd_options, wanted.slurmd_options),
               .hook = hook_run_of(shown[1])};
   for (const Unit& unit : std::span(shown).subspan(2)) {
@@ -144,9 +143,8 @@ Result<> LocalMachine::start_slurmd(const Wanted& wanted) const {
 }
 
 Result<> LocalMachine::stop_slurmd() const {
-  TRY(sys::remove_file(paths_.slurmd_options));
-  if (TRY(systemd_.show_one(kSlurmd)).stopped()) return {};
-  return systemd_.control({"stop"}, {kSlurmd});
+  if (!TRY(systemd_.show_one(kSlurmd)).stopped()) TRY(systemd_.control({"stop"}, {kSlurmd}));
+  return discard(sys::remove_file(paths_.slurmd_options));
 }
 
 // slurmd goes first, so that no admitted job can start another step.

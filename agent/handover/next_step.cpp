@@ -46,7 +46,7 @@ Step Walk::enter(v1::Phase phase) const {
   if (phase == v1::PHASE_OWNED) return save(next);
   *next.mutable_owner() = owner_;
   next.set_loan_id(wanted_.loan ? wanted_.loan->id() : state_.loan_id());
-  if (phase == v1::PHASE_LENT || phase == v1::PHASE_RECLAIMING) next.set_vacated_boot_id(state_.vacated_boot_id());
+  if (phase != v1::PHASE_RESTORING) next.set_vacated_boot_id(state_.vacated_boot_id());
   return save(next);
 }
 

@@ -55,14 +55,17 @@ Walk::Rule Walk::await_owner_ready() const {
   if (*facts_.owner_ready) return std::nullopt;
   Outcome outcome = waiting("waiting for the owner to answer as ready", kSoon);
   if (timed_out()) {
+    if (owner_.ready_url() != wanted_.owner.ready_url()) return retry_restoring(facts_.owner_ready->error().message);
     outcome.holds = {restore_hold(
         fmt::format("it is not ready after {}: {}", format_duration(timeout()), facts_.owner_ready->error().message))};
   }
   return rest(outcome);
 }
 
+// What the settings no longer name has had its one attempt, so correcting them ends the hold.
 Step Walk::retry_restoring(const std::string& cause) const {
   v1::HandoverState next = state_;
+  *next.mutable_owner() = wanted_.owner;
   next.set_restore_failure(one_line(cause));
   *next.mutable_attempt_at() = to_timestamp(facts_.now + kBetweenAttempts);
   next.set_units_started(false);

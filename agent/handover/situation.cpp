@@ -5,7 +5,7 @@
 namespace sublet::agent {
 
 v1::Owner owner_concerned(const v1::HandoverState& state, const Wanted& wanted) {
-  if (!state.has_owner()) return wanted.is_node ? wanted.owner : v1::Owner();
+  if (!state.has_owner()) return state.phase() == v1::PHASE_OWNED ? wanted.owner : v1::Owner();
   // The same owner's hooks and URL can be corrected midway. Another's are no way to give the first its machine back.
   const v1::Owner& vacated = state.owner();
   v1::Owner owner = vacated.name().empty() || vacated.name() == wanted.owner.name() ? wanted.owner : vacated;

@@ -70,7 +70,7 @@ struct Units {
   Strings not_stopped;
   Strings failed;
   bool slurmd_running = false;
-  bool slurmd_stopped = true;
+  bool slurmd_stopped = true;   // Sublet's is. One that it did not start is not its to stop.
   bool slurmd_current = false;  // It was started with the wanted options.
   HookRun hook;
   std::optional<Error> hook_fault;  // Why one of the owner's hooks cannot be run.

@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "agent/head/daemons.h"
-#include "agent/head/job_guard.h"
 #include "agent/model/own_files.h"
 #include "common/base/log.h"
 #include "common/base/messages.h"
@@ -24,69 +23,84 @@ std::array<NamedText, 3> texts_of(const v1::SlurmFiles& files) {
   return {{{"gres.conf", files.gres_conf()}, {"cgroup.conf", files.cgroup_conf()}, {"slurm.conf", files.slurm_conf()}}};
 }
 
-Outcome rejected(const v1::HeadState& state) {
-  return held(admin_hold("slurm_files_rejected", blocks::kSetup,
-                         "Slurm does not accept the new files, and the last good ones stay: " + state.rejected_cause(),
-                         "correct slurm.extra, or run `sublet settings rollback`"),
-              30s);
-}
-
 }  // namespace
 
 Result<Outcome> Slurmctld::keep(const v1::HeadSection& section) {
-  const Result<> running = state_->has_loaded() ? run_on_loaded_files() : Result<>();
+  const Result<> running = put_right();
   const v1::SlurmFiles& files = section.files();
-  if (!section.has_files() || files.digest() == state_->loaded().digest()) {
+  const bool was_tried = files.digest() == state_->loaded().digest() || files.digest() == state_->loading().digest() ||
+                         files.digest() == state_->rejected_digest();
+  // New files may be the cure for a slurmctld that does not run, unless it is its state that is missing.
+  if (section.has_files() && !was_tried && (running || running.error().code != "slurm_state_missing")) {
+    if (const auto wait = TRY(change_to(files, running.has_value()))) return *wait;
+  } else {
     TRY(running);
-    // Files that were rejected get another try if they are ever wanted again.
-    if (section.has_files()) TRY(state_.change([](v1::HeadState& state) { state.clear_rejected_digest(); }));
+  }
+  if (!section.has_files())
     return state_->has_loaded() ? settled() : waiting("waiting for the first node's hardware", 30s);
-  }
-  if (!running && running.error().code == "slurm_state_missing") return std::unexpected(running.error());
-  if (files.digest() == state_->rejected_digest()) {
-    TRY(running);
-    return rejected(*state_);
-  }
-  return change_to(files);
+  if (files.digest() == state_->rejected_digest()) return files_rejected(state_->rejected_cause());
+  // Files that were rejected get another try if they are ever wanted again.
+  TRY(state_.change([](v1::HeadState& state) { state.clear_rejected_digest(); }));
+  return settled();
 }
 
-// Puts right an edited file, a stopped daemon, and a change that was cut short.
-Result<> Slurmctld::run_on_loaded_files() {
+// An edited file, a stopped daemon, or a change that was cut short. The last is finished and not undone, since jobs
+// may already depend on it.
+Result<> Slurmctld::put_right() {
+  if (state_->has_loading()) return load_or_roll_back(v1::SlurmFiles(state_->loading()), slurm::Cost::restart);
+  if (!state_->has_loaded()) return {};
   const v1::SlurmFiles loaded = state_->loaded();
-  bool in_order = !state_->load_owed() && TRY(systemd_.show_one(kSlurmctld.unit)).running();
-  for (const auto& [name, text] : texts_of(loaded))
+  bool in_order = TRY(systemd_.show_one(kSlurmctld.unit)).running();
+  for (const auto& [name, text] : texts_of(loaded)) {
     in_order = in_order && sys::file_matches(paths_.slurm_etc / name, text);
+  }
   return in_order ? Result<>() : load(loaded, slurm::Cost::restart);
 }
 
-Result<Outcome> Slurmctld::change_to(const v1::SlurmFiles& files) {
-  const bool was_running = state_->has_loaded() && !state_->load_owed();
-  const slurm::Release release = TRY(slurm::parse_release(TRY(slurm_.version())));
-  const slurm::Cost cost = was_running ? cost_of_change(release, state_->loaded(), files) : slurm::Cost::restart;
+Result<std::optional<Outcome>> Slurmctld::change_to(const v1::SlurmFiles& files, bool running) {
   if (const auto pause = next_restart_ - SteadyClock::now(); pause > 0s) {
     return waiting("gathering changes for slurmctld", std::chrono::ceil<Duration>(pause));
   }
-  if (const auto safe = check_no_job_is_lost(files); !safe) {
-    return held(passing_hold("slurm_files_wait_for_jobs", blocks::kSetup, safe.error().message,
-                             "the files are loaded once those jobs have ended"),
-                2s);
+  for (const v1::SlurmFiles* before : {&state_->loaded(), &state_->loading()}) {
+    if (const auto safe = check_no_job_is_lost(dropped_by(*before, files)); !safe) {
+      return held(passing_hold("slurm_files_wait_for_jobs", blocks::kSetup, safe.error().message,
+                               "the files are loaded once Slurm shows those jobs to have ended"),
+                  2s);
+    }
   }
-  Result<> done = check_syntax(files);
-  if (done) done = load(files, cost);
-  if (done) return settled();
-  const bool files_at_fault = done.error().code == "invalid_slurm_files" ||
-                              (was_running && done.error().code != "slurm_state_missing" && run_on_loaded_files());
-  if (!files_at_fault) return std::unexpected(done.error());
-  TRY(state_.change([&](v1::HeadState& state) {
+  const Result<> fit = SlurmClient(paths_.runtime / "slurm.conf.draft").try_conf(files.slurm_conf());
+  if (!fit) {
+    TRY(fit.error().code == "invalid_slurm_files" ? reject(files, fit.error()) : fit);
+    return std::nullopt;
+  }
+  const slurm::Release release = TRY(slurm::parse_release(TRY(slurm_.version())));
+  const bool can_reconfigure = running && state_->has_loaded();
+  TRY(load_or_roll_back(files,
+                        can_reconfigure ? cost_of_change(release, state_->loaded(), files) : slurm::Cost::restart));
+  return std::nullopt;
+}
+
+// The files are blamed only if slurmctld dies on them and comes up on the old ones. It then never ran on them, so going
+// back drops no job. After any other failure the load stays owed.
+Result<> Slurmctld::load_or_roll_back(const v1::SlurmFiles& files, slurm::Cost cost) {
+  Result<> done = load(files, cost);
+  if (!done && cost != slurm::Cost::restart) done = load(files, slurm::Cost::restart);
+  const v1::SlurmFiles good = state_->loaded();
+  if (done || done.error().code != "daemon_failed" || !state_->has_loaded() || good.digest() == files.digest())
+    return done;
+  TRY(load(good, slurm::Cost::restart));
+  return reject(files, done.error());
+}
+
+Result<> Slurmctld::reject(const v1::SlurmFiles& files, const Error& cause) {
+  return state_.change([&](v1::HeadState& state) {
     state.set_rejected_digest(files.digest());
-    state.set_rejected_cause(one_line(done.error().message));
-  }));
-  return rejected(*state_);
+    state.set_rejected_cause(one_line(cause.message));
+  });
 }
 
 // A queue that cannot be read is not an empty one.
-Result<> Slurmctld::check_no_job_is_lost(const v1::SlurmFiles& files) const {
-  const Dropped dropped = dropped_by(state_->loaded(), files);
+Result<> Slurmctld::check_no_job_is_lost(const Dropped& dropped) const {
   if (dropped.empty()) return {};
   const Strings jobs = TRY(jobs_on(dropped.nodes, TRY(slurm_.queue()).active));
   if (!jobs.empty()) {
@@ -101,20 +115,10 @@ Result<> Slurmctld::check_no_job_is_lost(const v1::SlurmFiles& files) const {
   return {};
 }
 
-// What Slurm's parser refuses would break every command on the head, so it never reaches /etc/slurm.
-Result<> Slurmctld::check_syntax(const v1::SlurmFiles& files) const {
-  const sys::Path draft = paths_.runtime / "slurm.conf.draft";
-  TRY(sys::write_file(draft, files.slurm_conf()));
-  const Result<> parsed = SlurmClient(draft).check_conf();
-  TRY(sys::remove_file(draft));
-  if (parsed || parsed.error().code != "command_failed") return parsed;
-  return fail("invalid_slurm_files", "{}", parsed.error().message);
-}
-
 Result<> Slurmctld::load(const v1::SlurmFiles& files, slurm::Cost cost) {
   TRY(prepare_state_directory(files.cluster_name()));
   const bool nodes_may_run = state_->has_loaded();
-  TRY(state_.change([](v1::HeadState& state) { state.set_load_owed(true); }));
+  TRY(state_.change([&](v1::HeadState& state) { *state.mutable_loading() = files; }));
   for (const auto& [name, text] : texts_of(files)) {
     if (!nodes_may_run) TRY(set_aside(paths_.slurm_etc / name));
     TRY(sys::write_file(paths_.slurm_etc / name, text));
@@ -132,7 +136,7 @@ Result<> Slurmctld::load(const v1::SlurmFiles& files, slurm::Cost cost) {
   }
   return state_.change([&](v1::HeadState& state) {
     *state.mutable_loaded() = files;
-    state.set_load_owed(false);
+    state.clear_loading();
   });
 }
 
@@ -175,7 +179,7 @@ Result<> Slurmctld::stop() {
   TRY(systemd_.keep_drop_ins(kDropIn, {}, ""));
   return state_.change([](v1::HeadState& state) {
     state.clear_loaded();
-    state.clear_load_owed();
+    state.clear_loading();
     state.clear_rejected_digest();
   });
 }

@@ -1,6 +1,7 @@
 // Keeps slurmctld running on the controller's files: at the least cost, never at a job's, and with a way back.
 #pragma once
 
+#include "agent/head/job_guard.h"
 #include "agent/model/outcome.h"
 #include "agent/model/stored.h"
 #include "agent/system/slurm_client.h"
@@ -21,10 +22,12 @@ class Slurmctld {
   Result<> stop();
 
  private:
-  Result<> run_on_loaded_files();
-  Result<Outcome> change_to(const v1::SlurmFiles& files);
-  Result<> check_no_job_is_lost(const v1::SlurmFiles& files) const;
-  Result<> check_syntax(const v1::SlurmFiles& files) const;
+  Result<> put_right();
+  // Nothing once the files are loaded or rejected. Otherwise what they wait for.
+  Result<std::optional<Outcome>> change_to(const v1::SlurmFiles& files, bool running);
+  Result<> check_no_job_is_lost(const Dropped& dropped) const;
+  Result<> load_or_roll_back(const v1::SlurmFiles& files, slurm::Cost cost);
+  Result<> reject(const v1::SlurmFiles& files, const Error& cause);
   Result<> load(const v1::SlurmFiles& files, slurm::Cost cost);
   Result<> prepare_state_directory(const std::string& cluster);
   Result<> await_answer() const;

@@ -1,5 +1,6 @@
 #include "agent/model/outcome.h"
 
+#include "common/base/messages.h"
 #include "common/base/text.h"
 
 namespace sublet::agent {
@@ -11,6 +12,13 @@ Outcome waiting(std::string activity, Duration recheck) {
 }
 
 Outcome held(v1::Hold hold, Duration recheck) { return {.holds = {std::move(hold)}, .recheck = recheck}; }
+
+Outcome files_rejected(const std::string& cause) {
+  return held(admin_hold("slurm_files_rejected", blocks::kSetup,
+                         "Slurm does not accept the new files, and the last good ones stay: " + cause,
+                         "correct slurm.extra, or run `sublet settings rollback`"),
+              30s);
+}
 
 v1::Progress progress_of(const Outcome& outcome, const v1::Stamp& stamp) {
   v1::Progress progress;

@@ -19,6 +19,8 @@ struct Outcome {
 Outcome settled();
 Outcome waiting(std::string activity, Duration recheck);
 Outcome held(v1::Hold hold, Duration recheck);
+// For the head and the login nodes alike.
+Outcome files_rejected(const std::string& cause);
 
 v1::Progress progress_of(const Outcome& outcome, const v1::Stamp& stamp);
 

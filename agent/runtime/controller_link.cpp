@@ -4,6 +4,7 @@
 #include "agent/runtime/passes.h"
 #include "common/base/log.h"
 #include "common/base/version.h"
+#include "common/sys/interfaces.h"
 
 namespace sublet::agent {
 
@@ -33,7 +34,8 @@ void ControllerLink::connected(const std::string& local_address) {
     *hello.mutable_stamp() = view.assignment->stamp();
     *hello.mutable_sent_at() = to_timestamp(Clock::now());
     link_->send(message.SerializeAsString());
-    view.link_address = local_address;
+    // A link that comes back by another interface must not move the node under its jobs.
+    if (!includes(sys::local_addresses(), view.link_address)) view.link_address = local_address;
     HealthPass::note_address(view);
   });
 }

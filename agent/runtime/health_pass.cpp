@@ -23,8 +23,11 @@ std::optional<v1::Hold> shrinkage(const View& view, const Probe& probe) {
 }  // namespace
 
 std::string HealthPass::inputs(const View& view) {
-  return fmt::format("{} {} {}", view.installed.node, view.assignment->network().cidr(),
-                     view.assignment->node().hardware().SerializeAsString());
+  // A new assignment is worth a new probe only if that could lift a hold.
+  const v1::Assignment& assignment = *view.assignment;
+  const std::string stamp = view.report.machine().holds().empty() ? "" : assignment.stamp().SerializeAsString();
+  return fmt::format("{} {} {} {} {}", view.installed.node, view.advice.holds_size(), assignment.network().cidr(),
+                     stamp, assignment.node().hardware().SerializeAsString());
 }
 
 void HealthPass::note_address(View& view) {
@@ -33,7 +36,9 @@ void HealthPass::note_address(View& view) {
 }
 
 Duration HealthPass::operator()() {
+  const v1::Stamp stamp = board_.read().assignment->stamp();
   Probe probe = probe_machine("/", sys::run);
+  bool troubled = false;
   board_.update([&](View& view) {
     if (const auto hold = shrinkage(view, probe)) probe.holds.push_back(*hold);
     if (const auto address = address_of(view); !address) {
@@ -49,8 +54,12 @@ Duration HealthPass::operator()() {
     machine.set_hardware_from_slurmd(probe.from_slurmd);
     *machine.mutable_cgroups() = probe.cgroups;
     view.probed = true;
+    *view.report.mutable_probed_for() = stamp;
+    // This alone makes the report go out again, so that the controller keeps measuring the clock.
+    *view.report.mutable_sent_at() = to_timestamp(Clock::now());
+    troubled = !probe.holds.empty() || !view.advice.holds().empty();
   });
-  return probe.holds.empty() ? 60s : 5s;
+  return troubled ? 5s : 60s;
 }
 
 }  // namespace sublet::agent

@@ -1,4 +1,5 @@
 #include "agent/runtime/passes.h"
+#include "common/base/messages.h"
 
 namespace sublet::agent {
 
@@ -6,7 +7,7 @@ HostPass::HostPass(Board& board, const Paths& paths, Systemd& systemd, Stored<v1
     : board_(board),
       systemd_(systemd),
       keeper_(paths, systemd, std::move(state), [this](const v1::HostReport& found, const std::string& activity) {
-        publish(found, waiting(activity, 0s), std::nullopt);
+        publish(found, {.activity = activity, .holds = standing_holds_}, std::nullopt);
       }) {}
 
 std::string HostPass::inputs(const View& view) {
@@ -17,8 +18,10 @@ std::string HostPass::inputs(const View& view) {
 Duration HostPass::operator()() {
   const View view = board_.read();
   const Roles roles = roles_of(view);
+  if (!same(stamp_, view.assignment->stamp())) standing_holds_.clear();
   stamp_ = view.assignment->stamp();
   const Outcome outcome = keeper_.pass(*view.assignment, roles);
+  standing_holds_ = outcome.holds;
   note_daemons(board_, systemd_);
   publish(keeper_.report(), outcome, outcome.settled && view.assignment->cluster().member() ? roles : Roles());
   return outcome.recheck;

@@ -35,6 +35,7 @@ class HostPass {
   Board& board_;
   Systemd& systemd_;
   HostKeeper keeper_;
+  std::vector<v1::Hold> standing_holds_;  // They stay in the report while the same assignment is tried again.
   v1::Stamp stamp_;
 };
 

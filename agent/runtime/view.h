@@ -14,7 +14,7 @@ struct View {
   std::shared_ptr<const v1::Assignment> assignment;
   v1::Advice advice;
   bool connected = false;
-  std::string link_address;  // This machine's end of the latest link.
+  std::string link_address;  // This machine's end of a link to the controller.
 
   v1::Report report;
   Roles installed;  // Those whose packages and munge the host lane has put in place.

@@ -15,9 +15,13 @@ Result<std::string> SlurmClient::version() const {
   return TRY(slurm::parse_release(trim(TRY(call({"sinfo", "--version"}))))).text();
 }
 
-Result<> SlurmClient::check_conf() const {
-  TRY(call({"scontrol", "show", "hostnames", "node"}));
-  return {};
+Result<> SlurmClient::try_conf(std::string_view slurm_conf) const {
+  TRY(sys::write_file(conf_, slurm_conf));
+  const auto parsed = call({"scontrol", "show", "hostnames", "node"});
+  TRY(sys::remove_file(conf_));
+  if (parsed) return {};
+  return fail(parsed.error().code == "command_failed" ? "invalid_slurm_files" : parsed.error().code, "{}",
+              parsed.error().message);
 }
 
 Result<std::vector<v1::SlurmNode>> SlurmClient::nodes() const {

@@ -20,8 +20,9 @@ class SlurmClient {
   explicit SlurmClient(sys::Path conf) : conf_(std::move(conf)) {}
 
   Result<std::string> version() const;
-  // Whether Slurm's own parser accepts the configuration.
-  Result<> check_conf() const;
+  // Writes the text as this client's configuration, for Slurm's own parser to judge. What that refuses would break
+  // every Slurm command on the machine, and is the error "invalid_slurm_files".
+  Result<> try_conf(std::string_view slurm_conf) const;
 
   Result<std::vector<v1::SlurmNode>> nodes() const;
   // A node that slurmctld does not know is an error.

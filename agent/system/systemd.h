@@ -19,6 +19,7 @@ struct Unit {
   std::string description;
   int exit_status = 0;
   bool has_job = false;
+  bool enabled = false;
 
   bool loaded() const { return load_state == "loaded"; }
   bool running() const { return active_state == "active" || active_state == "reloading"; }

@@ -14,7 +14,7 @@ namespace sublet::sys {
 // Up to the first dot, so that a machine which briefly goes by its full name stays the same.
 std::string short_hostname();
 
-// Those of interfaces that are up, loopback aside. The one that holds the default route comes first.
+// Those of interfaces that have a link, loopback aside. The one that holds the default route comes first.
 Strings local_addresses();
 
 // In host order. Only the canonical dotted form is read.

@@ -6,6 +6,7 @@
 #include "controller/model/observe.h"
 #include "controller/plan/cluster_plan.h"
 #include "controller/plan/forecast.h"
+#include "controller/plan/progress.h"
 #include "controller/plan/reach.h"
 
 namespace sublet::controller {
@@ -61,10 +62,20 @@ Occasion Controller::occasion(std::string by, std::string note) const {
 Result<v1::Change> Controller::execute(const Command& command, const Occasion& occasion, bool dry_run) {
   Decision decision = TRY(decide(situation(), command, occasion));
   for (auto& restart : forecast_restarts(situation(), decision.delta)) decision.answer.add_restarts(std::move(restart));
-  if (!dry_run) TRY(commit(decision.delta));
+  if (!dry_run) {
+    TRY(commit(decision.delta));
+    ask_to_look_again(held_machines(situation(), decision.answer.goal()));
+  }
   decision.answer.set_dry_run(dry_run);
   decision.answer.set_settings_version(state_.settings_version);
   return std::move(decision.answer);
+}
+
+// An administrator who repeats a command has often just mended the cause. A new stamp makes the agent look at once, and
+// keeps `--wait` from giving up on a hold that is out of date.
+void Controller::ask_to_look_again(const NameSet& names) {
+  if (names.empty() || !store_and_apply({})) return;
+  for (const auto& name : names) publisher_.assign_afresh(name);
 }
 
 Result<> Controller::commit(const Delta& delta) {

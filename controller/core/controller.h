@@ -47,6 +47,7 @@ class Controller {
 
  private:
   Result<> store_and_apply(const Delta& delta);
+  void ask_to_look_again(const NameSet& names);
   void keep_report(const std::string& name);
   void keep_listing();
   void keep_failed(const Error& error);

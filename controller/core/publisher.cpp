@@ -55,6 +55,11 @@ void Publisher::publish_all() {
   for (const auto& [name, outlet] : outlets_) publish(name);
 }
 
+void Publisher::assign_afresh(const std::string& name) {
+  if (Outlet* outlet = open_outlet(name)) outlet->assignment.clear();
+  assign(name);
+}
+
 void Publisher::advise(const std::string& name) {
   const bool is_head = name == state_.layout.head;
   if (is_head) head_has_news_ = false;

@@ -29,6 +29,8 @@ class Publisher {
   // Its advice, and then its assignment, if either has changed.
   void publish(const std::string& name);
   void publish_all();
+  // Even if only its stamp has changed.
+  void assign_afresh(const std::string& name);
   void advise(const std::string& name);
   void advise_all();
 

@@ -64,7 +64,7 @@ class Relay {
     const auto found = backlogs_.find(link.get());
     if (found == backlogs_.end()) return;
     const size_t weight = std::max(bytes.size(), kLeastMessageBytes);
-    if ((*found->second += weight) > kMaxBacklogBytes) return overrun(link);
+    if (found->second->fetch_add(weight) + weight > kMaxBacklogBytes) return overrun(link);
     core_.post(
         [sessions = sessions_, link, bytes = std::move(bytes), at = Clock::now(), backlog = found->second, weight] {
           *backlog -= weight;

@@ -72,7 +72,7 @@ Holds gather(const Situation& situation, std::string_view name, bool current_onl
   const Presence& presence = situation.presence(name);
   const v1::Report& report = presence.said();
   Holds holds = controller_holds(situation, name);
-  add_new(holds, report.machine().holds());
+  if (!current_only || presence.is_current(report.probed_for())) add_new(holds, report.machine().holds());
   for (const auto* lane : {&report.host().progress(), &report.head().progress(), &report.handover().progress()}) {
     if (!current_only || presence.is_current(*lane)) add_new(holds, lane->holds());
   }

@@ -57,9 +57,7 @@ void Presence::note_gone() {
            .may_hold_loan = may_hold_loan};
 }
 
-bool Presence::is_current(const v1::Progress& progress) const {
-  return sent && compare(progress.stamp(), sent->stamp) == 0;
-}
+bool Presence::is_current(const v1::Stamp& stamp) const { return sent && compare(stamp, sent->stamp) == 0; }
 
 bool Presence::has_left() const {
   return is_current(said().handover().progress()) && sent->ends_node && said().handover().phase() == v1::PHASE_NONE;

@@ -45,7 +45,8 @@ struct Presence {
   // The latest report, or an empty one.
   const v1::Report& said() const { return report ? *report : v1::Report::default_instance(); }
   // Whether a lane of the agent is working from the last assignment sent.
-  bool is_current(const v1::Progress& progress) const;
+  bool is_current(const v1::Stamp& stamp) const;
+  bool is_current(const v1::Progress& progress) const { return is_current(progress.stamp()); }
   // It was told to be no node, and has answered that it is none.
   bool has_left() const;
 };

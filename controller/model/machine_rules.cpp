@@ -1,6 +1,7 @@
 // nodes accept and nodes remove.
 #include "common/base/messages.h"
 #include "common/slurm/hardware.h"
+#include "common/slurm/node_state.h"
 #include "controller/model/observe.h"
 #include "controller/model/roles.h"
 #include "controller/model/rules.h"
@@ -44,14 +45,26 @@ std::string way_out(const State& state, const NameSet& names) {
                      nodes.empty() ? "sublet off" : setup_command(state, nodes, logins));
 }
 
+// A machine that died while lent will never say that it is back, so Slurm's word that it is gone has to do.
+bool is_lost(const Situation& situation, const std::string& name) {
+  if (situation.state.loan(name) || situation.presence(name).connected) return false;
+  if (!situation.state.layout.enabled) return true;
+  const v1::SlurmNode* row = situation.watch() ? situation.watch()->node(name) : nullptr;
+  return row && slurm::NodeState(row->state()).has("not_responding");
+}
+
 Result<> check_removable(const Situation& situation, const v1::MachineRecord& machine, const NameSet& names) {
   const Layout& layout = situation.state.layout;
   const std::string& name = machine.name();
   if (layout.enabled && name == layout.head) {
     return fail("is_head", "{} is the head. First choose another with `sublet setup`, or run `sublet off`", name);
   }
-  if (!situation.is_with_owner(machine)) {
-    return fail("nodes_lent", "{0} is not back with its owner. First run `sublet reclaim {0} --wait`", name);
+  if (!situation.is_with_owner(machine) && !is_lost(situation, name)) {
+    return fail(
+        "nodes_lent",
+        "{0} is not back with its owner. First run `sublet reclaim {0}`, and wait until it is back or, if it is "
+        "dead, until Slurm shows it as not responding",
+        name);
   }
   if (const Watch* watch = situation.watch(); watch && watch->job_count(name) > 0) {
     return fail("jobs_exist", "{0} has {1}, which removing it would fail. Wait for them; `sublet why {0}` lists them",
@@ -106,11 +119,14 @@ Result<NameSet> machines_to_remove(const State& state, const std::string& hostli
 
 void forget(Decision& decision, const Situation& situation, const NameSet& names) {
   NameSet in_slurm_conf;
+  NameSet still_lent;
   for (const auto& name : names) {
     const auto& machine = *situation.state.machine(name);
     decision.delta.removed[name] = machine.id();
     if (machine.has_hardware()) in_slurm_conf.insert(name);
+    if (!situation.is_with_owner(machine)) still_lent.insert(name);
   }
+  decision.warn_of(still_lent, "last seen lent; if it ever comes back, its owner stays barred until it joins again");
   warn_of_pending_jobs(decision, situation, in_slurm_conf);
 }
 

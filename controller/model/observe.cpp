@@ -28,7 +28,12 @@ void keep_gpu_presence(v1::MachineRecord& kept, const Layout& layout, const v1::
 }
 
 bool should_adopt(const Situation& situation, const v1::MachineRecord& kept, const v1::Hardware& reported) {
-  if (!kept.has_hardware()) return !kept.address().empty();
+  if (!kept.has_hardware()) {
+    // A machine that is held, as one in another cluster is, stays out of slurm.conf.
+    const Presence& presence = situation.presence(kept.name());
+    const v1::Progress& host = presence.said().host().progress();
+    return !kept.address().empty() && presence.is_current(host) && host.settled();
+  }
   return slurm::compare_hardware(kept.hardware(), reported).kind == slurm::HardwareChange::changed &&
          situation.can_change_hardware(kept);
 }

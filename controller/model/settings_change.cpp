@@ -2,6 +2,7 @@
 
 #include "controller/model/roles.h"
 #include "controller/settings/settings.h"
+#include "controller/settings/slurm_keys.h"
 
 namespace sublet::controller {
 namespace {
@@ -22,12 +23,23 @@ Result<> check_off(const Situation& situation) {
               hostlist_of(out));
 }
 
+std::string extra_value(const v1::Settings& settings, std::string_view key) {
+  for (const std::string& line : settings.slurm().extra()) {
+    if (ConfLine parts = split_conf_line(line); parts.key == key) return std::move(parts.value);
+  }
+  return "";
+}
+
+Result<> check_none_lent(const Situation& situation, std::string_view what) {
+  const NameSet out = machines_out(situation);
+  if (out.empty()) return {};
+  return fail("nodes_lent", "{0} cannot change while Slurm has {1}. Run `sublet reclaim '{1}' --wait` first", what,
+              hostlist_of(out));
+}
+
 // Slurm loses every job, waiting ones too, when `what` changes.
 Result<> check_idle(const Situation& situation, std::string_view what) {
-  if (const NameSet out = machines_out(situation); !out.empty()) {
-    return fail("nodes_lent", "{0} cannot change while Slurm has {1}. Run `sublet reclaim '{1}' --wait` first", what,
-                hostlist_of(out));
-  }
+  TRY(check_none_lent(situation, what));
   const Watch* watch = situation.watch();
   if (!watch && situation.state.cluster.has_run()) {
     return fail("jobs_unknown",
@@ -42,10 +54,21 @@ Result<> check_idle(const Situation& situation, std::string_view what) {
               what, count_of(jobs, "job"));
 }
 
-Result<> check_change(const Situation& situation, const Layout& after, Force force) {
+// New addresses would cut running jobs off. The two keys are those that slurm.conf(5) says jobs do not survive.
+Result<> check_jobs_survive(const Situation& situation, const v1::Settings& next) {
+  const v1::Settings& now = situation.state.settings;
+  const auto changes = [&](std::string_view key) { return extra_value(now, key) != extra_value(next, key); };
+  if (now.network().cidr() != next.network().cidr()) TRY(check_none_lent(situation, "network.cidr"));
+  if (changes("JobAcctGatherType")) TRY(check_none_lent(situation, "JobAcctGatherType"));
+  if (changes("SwitchType")) TRY(check_idle(situation, "SwitchType"));
+  return {};
+}
+
+Result<> check_change(const Situation& situation, const v1::Settings& next, const Layout& after, Force force) {
   const Layout& before = situation.state.layout;
   if (!before.enabled) return {};
   if (!after.enabled) return force == Force::yes ? Result<>() : check_off(situation);
+  TRY(check_jobs_survive(situation, next));
   const auto what = changed_identity(before, after);
   return what.empty() ? Result<>() : check_idle(situation, what);
 }
@@ -134,7 +157,7 @@ Result<Decision> change_settings(const Situation& situation, const v1::Settings&
   const Strings changes = describe_changes(situation.state.settings, next);
   if (changes.empty()) return decision;
   const Layout after(next);
-  TRY(check_change(situation, after, force));
+  TRY(check_change(situation, next, after, force));
 
   decision.delta.settings = next;
   decision.answer.mutable_details()->Add(changes.begin(), changes.end());

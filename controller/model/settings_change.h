@@ -1,4 +1,5 @@
-// The one way in which settings change, so that no command gets round the guards of another.
+// How every command that edits the settings does so, so that none gets round the guards of another.
+// `nodes remove` alone has its own, which are stricter.
 #pragma once
 
 #include "controller/model/decide.h"

@@ -89,7 +89,9 @@ Result<Decision> rule(const Situation& situation, const Off& command, const Occa
   v1::Settings next = state.settings;
   if (state.layout.enabled) next.mutable_slurm()->set_enabled(false);
   Decision decision = TRY(change_settings(situation, next, occasion, command.force ? Force::yes : Force::no));
-  if (decision.delta.empty()) {
+  // Force can follow a plain `off` that a job holds up.
+  const bool adds_force = command.force && !state.cluster.end_jobs() && !state.layout.head.empty();
+  if (decision.delta.empty() && !adds_force) {
     decision.answer.set_summary("Slurm is already off.");
     return decision;
   }

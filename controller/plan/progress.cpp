@@ -18,7 +18,7 @@ struct Wait {
 
 using Awaits = std::optional<Wait> (*)(const Situation&, const v1::MachineRecord&);
 
-constexpr Wait kForAgent{"waiting for its agent"};
+constexpr Wait kForAgent{"in progress"};
 constexpr Wait kForSlurm{"waiting for Slurm to show it"};
 
 bool is_settled(const Presence& presence, const v1::Progress& lane) {
@@ -96,11 +96,11 @@ NameSet concerned_machines(const Situation& situation) {
 }
 
 bool needs_admin(const Situation& situation, const std::string& name, std::string_view kind) {
-  // While its jobs run out, what forbids new jobs or a new loan does not stand in the way of a reclaim.
-  const v1::Phase phase = situation.presence(name).said().handover().phase();
-  const bool draining = kind == goals::kOwned && phase == v1::PHASE_RECLAIMING;
+  // What forbids new jobs or a new loan does not stand in the way of a reclaim, unless it mutes the agent.
+  const Presence& presence = situation.presence(name);
+  const bool reclaiming = kind == goals::kOwned && !presence.future_stamp && presence.report_error.empty();
   return std::ranges::any_of(current_holds(situation, name), [&](const v1::Hold& hold) {
-    return hold.needs_admin() && (draining ? hold.blocks() == blocks::kReclaim : !hold.blocks().empty());
+    return hold.needs_admin() && (reclaiming ? hold.blocks() == blocks::kReclaim : !hold.blocks().empty());
   });
 }
 
@@ -108,6 +108,17 @@ bool head_is_stuck(const Situation& situation) {
   const Layout& layout = situation.state.layout;
   const auto blocks_setup = [](const v1::Hold& hold) { return hold.needs_admin() && hold.blocks() == blocks::kSetup; };
   return layout.enabled && std::ranges::any_of(current_holds(situation, layout.head), blocks_setup);
+}
+
+// Until some node has been measured there are no files, and the head and the login nodes can only wait.
+bool waits_for_first_node(const State& state, const v1::MachineRecord* machine) {
+  const auto has_hardware = [](const auto& each) { return each.second.has_hardware(); };
+  return machine && state.layout.enabled && !is_named(state.layout, *machine) &&
+         std::ranges::none_of(state.machines, has_hardware);
+}
+
+Result<NameSet> machines_of(const Situation& situation, const v1::Goal& goal) {
+  return goal.nodes().empty() ? concerned_machines(situation) : names_in(goal.nodes());
 }
 
 v1::GoalProgress::Awaited describe(const Situation& situation, const std::string& name, const Wait& wait) {
@@ -124,22 +135,34 @@ v1::GoalProgress::Awaited describe(const Situation& situation, const std::string
 
 Result<v1::GoalProgress> view_progress(const Situation& situation, const v1::Goal& goal) {
   const Awaits awaits = TRY(rule_for(goal.kind()));
-  const NameSet names = goal.nodes().empty() ? concerned_machines(situation) : TRY(names_in(goal.nodes()));
+  const NameSet names = TRY(machines_of(situation, goal));
   v1::GoalProgress progress;
-  bool all_need_admin = true;
+  bool some_need_admin = false;
+  bool some_can_go_on = false;
   bool undone = false;
+  bool some_need_head = goal.kind() == goals::kSettled;
   for (const auto& name : names) {
     const auto* machine = situation.state.machine(name);
     const auto wait = machine ? awaits(situation, *machine) : Wait{"it has not joined", goal.kind() != goals::kSettled};
     if (!wait) continue;
     *progress.add_awaited() = describe(situation, name, *wait);
-    all_need_admin = all_need_admin && needs_admin(situation, name, goal.kind());
+    const bool held = needs_admin(situation, name, goal.kind());
+    some_need_admin = some_need_admin || held;
+    some_can_go_on = some_can_go_on || (!held && !waits_for_first_node(situation.state, machine));
     undone = undone || wait->undone;
+    some_need_head = some_need_head || (goal.kind() == goals::kLent && machine && !machine->listed());
   }
   const bool waiting = !progress.awaited().empty();
   progress.set_done(!waiting && !(goal.kind() == goals::kSettled && situation.live.plan_pending));
-  progress.set_stuck(waiting && (undone || all_need_admin || head_is_stuck(situation)));
+  progress.set_stuck(waiting &&
+                     (undone || (some_need_admin && !some_can_go_on) || (some_need_head && head_is_stuck(situation))));
   return progress;
+}
+
+NameSet held_machines(const Situation& situation, const v1::Goal& goal) {
+  NameSet names = machines_of(situation, goal).value_or(NameSet());
+  std::erase_if(names, [&](const std::string& name) { return !needs_admin(situation, name, goal.kind()); });
+  return names;
 }
 
 }  // namespace sublet::controller

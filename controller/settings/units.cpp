@@ -7,28 +7,21 @@ namespace {
 
 constexpr size_t kMaxUnitName = 255;
 
-constexpr std::string_view kOwnerTypes = "service socket timer path target";
-constexpr std::string_view kOtherTypes = "mount automount swap device scope slice";
+constexpr std::string_view kOwnerTypes = "service socket timer path";
+constexpr std::string_view kOtherTypes = "target mount automount swap device scope slice";
 
 // Each also stands for the names that go on with "-" or "@".
 constexpr std::string_view kVitalFamilies = "sublet systemd dbus";
 constexpr std::string_view kVitalUnits =
     "slurmd slurmctld slurmdbd munge mariadb mysql mysqld ssh sshd networking NetworkManager";
-constexpr std::string_view kSystemTargets =
-    "basic cryptsetup ctrl-alt-del default emergency exit final getty graphical halt hibernate hybrid-sleep kexec "
-    "local-fs local-fs-pre machines multi-user network network-online network-pre nss-lookup nss-user-lookup paths "
-    "poweroff reboot remote-fs remote-fs-pre rescue runlevel0 runlevel1 runlevel2 runlevel3 runlevel4 runlevel5 "
-    "runlevel6 shutdown sleep slices sockets soft-reboot suspend suspend-then-hibernate swap sysinit system-update "
-    "time-set time-sync timers umount";
 
 std::string_view type_of(std::string_view name) {
   return name.contains('.') ? name.substr(name.rfind('.') + 1) : std::string_view();
 }
 
-bool is_vital(std::string_view stem, std::string_view type) {
+bool is_vital(std::string_view stem) {
   return includes(words(kVitalFamilies), stem.substr(0, stem.find_first_of("-@"))) ||
-         includes(words(kVitalUnits), stem.substr(0, stem.find('@'))) ||
-         (type == "target" && includes(words(kSystemTargets), stem));
+         includes(words(kVitalUnits), stem.substr(0, stem.find('@')));
 }
 
 std::unexpected<Error> unfit(std::string_view name, std::string_view cause) {
@@ -49,13 +42,14 @@ Result<> check_owner_unit(std::string_view name) {
   if (unit.size() > kMaxUnitName || !is_made_of(unit, ":-_.\\@") || !is_made_of(unit.substr(0, 1), "_")) {
     return unfit(name, "is not the name of a systemd unit; write one like vllm.service, and several as a list");
   }
+  // A target's condition does not hold back the units that it wants.
   if (!includes(words(kOwnerTypes), type)) {
-    return unfit(name, "is of a type that cannot be barred; name a service, socket, timer, path or target");
+    return unfit(name, "is of a type that cannot be barred; name each service, socket, timer or path");
   }
   if (stem.find('@') == stem.size() - 1) {
     return unfit(name, fmt::format("is a template; name each instance, like {}0.{}", stem, type));
   }
-  if (is_vital(stem, type)) {
+  if (is_vital(stem)) {
     return unfit(name, "is needed by the machine, Slurm or Sublet; name only the units that do the owner's work");
   }
   return {};

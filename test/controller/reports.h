@@ -49,6 +49,7 @@ inline v1::MachineReport machine_report(const std::string& name) {
 inline v1::Report settled_report(const std::string& name, v1::Phase phase, const v1::Stamp& stamp) {
   v1::Report report;
   *report.mutable_machine() = machine_report(name);
+  *report.mutable_probed_for() = stamp;
   report.mutable_host()->set_slurm_version("22.05.8");
   report.mutable_host()->set_slurm_uid(64030);
   report.mutable_handover()->set_phase(phase);

@@ -22,7 +22,7 @@ TEST_CASE("a joining node is drained before slurmd starts, and stays its owner's
   CHECK_FALSE(node.slurmd_runs);
   node.wanted.listed = true;
   CHECK(node.settle().settled);
-  CHECK(without_saves(node.performed) == std::vector{Action::fit_bars, Action::drain, Action::start_slurmd});
+  CHECK(without_saves(node.performed) == std::vector{Action::drain, Action::start_slurmd, Action::fit_bars});
   CHECK(node.phase() == v1::PHASE_OWNED);
   CHECK(node.owner_runs);
 }
@@ -151,6 +151,23 @@ TEST_CASE("a lent node that reboots keeps its owner off, vacates again and takes
   node.stranger_on_gpu = false;
   node.settle();
   CHECK(node.submit("1"));
+}
+
+TEST_CASE("after a reboot a failing vacate hook is tried again until the timeout, with the owner kept off") {
+  ModelNode node;
+  node.lend();
+  node.settle();
+  node.wanted.owner.set_vacate_hook("move-off");
+  node.reboot();
+  node.settle(1s);
+  node.hook.status = HookRun::Status::failed;
+  node.settle(10s);
+  CHECK(node.hooks_run.size() == 2);
+  CHECK_FALSE(node.owner_runs);
+  const bool recovers = GENERATE(true, false);
+  node.hook.status = recovers ? HookRun::Status::succeeded : HookRun::Status::failed;
+  node.settle();
+  CHECK(node.phase() == (recovers ? v1::PHASE_LENT : v1::PHASE_OWNED));
 }
 
 TEST_CASE("a fault drains a lent node with a reason that names it, leaves its job, and lifts itself") {

@@ -17,8 +17,9 @@ class Storm {
   }
 
   void blow() {
-    if (one_in(4)) node.lend(std::to_string(random_()));
-    if (one_in(4)) node.reclaim();
+    if (one_in(5)) node.lend(std::to_string(random_()));
+    if (one_in(10)) node.reclaim();
+    for (int events = 0; events < 4; ++events) move_on();
     try {
       node.now += std::min<Duration>(node.pass().recheck, 20s) * (one_in(10) ? 100 : 1);
     } catch (const Crash&) {
@@ -43,20 +44,24 @@ class Storm {
   bool one_in(unsigned count) { return random_() % count == 0; }
 
   void disturb() {
+    if (one_in(40)) {
+      node.reboot();
+      throw Crash();
+    }
+    if (one_in(10)) throw Crash();
+    move_on();
+  }
+
+  void move_on() {
     const std::string job = std::to_string(random_() % 3);
-    switch (random_() % 12) {
-      case 0: throw Crash();
-      case 1:
-        if (!one_in(4)) break;
-        node.reboot();
-        throw Crash();
-      case 2: node.slurmctld_answers = !one_in(3); break;
-      case 3: node.set_slurm("idle"); break;       // A manual resume, or a lost drain.
-      case 4: node.queued_jobs.erase(job); break;  // Slurm forgets a job whose processes live on.
-      case 5: node.finish(job); break;
-      case 6: node.owner_runs = node.owner_runs || !node.barred; break;  // Someone starts the owner's unit.
-      case 7: node.stranger_on_gpu = one_in(4); break;
-      case 8:
+    switch (random_() % 10) {
+      case 0: node.slurmctld_answers = !one_in(3); break;
+      case 1: node.set_slurm("idle"); break;       // A manual resume, or a lost drain.
+      case 2: node.queued_jobs.erase(job); break;  // Slurm forgets a job whose processes live on.
+      case 3: node.finish(job); break;
+      case 4: node.owner_runs = node.owner_runs || !node.barred; break;  // Someone starts the owner's unit.
+      case 5: node.stranger_on_gpu = one_in(4); break;
+      case 6:
         if (node.hook.status != HookRun::Status::running) break;
         node.hook.status = one_in(5) ? HookRun::Status::failed : HookRun::Status::succeeded;
         break;
@@ -88,7 +93,7 @@ TEST_CASE("under crashes, reboots and lost drains the two tenants never overlap,
     REQUIRE(storm.node.settle().settled);
     REQUIRE(storm.node.submit("9"));
   }
-  CHECK(jobs_run > 200);  // Or the storm proves nothing.
+  CHECK(jobs_run > 1000);  // Or the storm proves nothing.
 }
 
 }  // namespace sublet::agent

@@ -141,6 +141,18 @@ TEST_CASE("an owner that does not come back is a hold, and is tried until it doe
   check_back_with_owner(node);
 }
 
+TEST_CASE("taking a retired owner out of the settings ends the wait for it") {
+  ModelNode node;
+  node.lend();
+  node.settle();
+  node.owner_answers = false;
+  node.reclaim();
+  CHECK(hold_of(node.settle()) == "restore_failed");
+  node.wanted.owner.Clear();
+  CHECK(node.settle().settled);
+  CHECK(node.phase() == v1::PHASE_OWNED);
+}
+
 TEST_CASE("a failed restore hook is run again, after the units") {
   ModelNode node;
   node.wanted.owner.set_restore_hook("take-back");

@@ -1,6 +1,7 @@
 #include "common/slurm/hostlist.h"
 
 #include <random>
+#include <set>
 
 #include "test/support/results.h"
 

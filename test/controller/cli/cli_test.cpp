@@ -146,7 +146,7 @@ TEST_CASE_METHOD(CliFixture, "an answer that is not the API's is an error") {
   CHECK(sublet({"status", "--json"}).error_code() == "bad_response");
 }
 
-TEST_CASE_METHOD(CliFixture, "--wait shows each change once, until the goal is reached") {
+TEST_CASE_METHOD(CliFixture, "a wait shows each change once, until the goal is reached") {
   serve({kLending, kVacating, kVacating, kDone});
   const Outcome outcome = sublet({"lend", "gpu01", "--wait"});
   CHECK(outcome.status == 0);
@@ -157,7 +157,7 @@ TEST_CASE_METHOD(CliFixture, "--wait shows each change once, until the goal is r
   CHECK(requests.back().body == R"({"kind":"lent","nodes":"gpu01"})");
 }
 
-TEST_CASE_METHOD(CliFixture, "--wait exits 1 when stuck, with the notes") {
+TEST_CASE_METHOD(CliFixture, "a wait exits 1 when stuck, with the notes") {
   serve({kLending, {.body = R"({stuck: true, awaited: [{name: "gpu01", note: "no such unit"}]})"}});
   const Outcome outcome = sublet({"lend", "gpu01", "--wait", "--json"});
   CHECK(outcome.status == 1);
@@ -165,14 +165,14 @@ TEST_CASE_METHOD(CliFixture, "--wait exits 1 when stuck, with the notes") {
   CHECK_THAT(outcome.out, Contains("gpu01: no such unit"));
 }
 
-TEST_CASE_METHOD(CliFixture, "--wait exits 3 when its time is up") {
+TEST_CASE_METHOD(CliFixture, "a wait exits 3 when its time is up") {
   serve({kLending, kVacating});
   const Outcome outcome = sublet({"reclaim", "gpu01", "--wait", "--timeout", "1s", "--json"});
   CHECK(outcome.status == 3);
   CHECK(outcome.error_code() == "timed_out");
 }
 
-TEST_CASE_METHOD(CliFixture, "--wait rides out a restart of the controller") {
+TEST_CASE_METHOD(CliFixture, "a wait rides out a restart of the controller") {
   serve({kLending, kVacating});
   auto waiting = std::async(std::launch::async, [&] { return sublet({"lend", "gpu01", "--wait", "--json"}); });
   while (answered < 2) REQUIRE(waiting.wait_for(5ms) == std::future_status::timeout);

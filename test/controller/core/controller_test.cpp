@@ -115,6 +115,16 @@ TEST_CASE_METHOD(Term, "a new link gets a welcome, advice and an assignment, and
   CHECK_FALSE(controller->speaks_for("gpu01", older));
 }
 
+TEST_CASE_METHOD(Term, "repeating a command makes a held machine look again, and no other") {
+  run(Lend{"gpu[01-02]"});
+  v1::Report held = report("gpu01");
+  *held.mutable_handover()->mutable_progress()->add_holds() = admin_hold("hook_unusable", blocks::kLending, "none", "");
+  hear("gpu01", held);
+  pass(1s);
+  CHECK(traffic([&] { CHECK_FALSE(run(Lend{"gpu[01-02]"}).changed()); }) == Counts{{"gpu01", 1}});
+  CHECK(links["gpu01"]->assignment.stamp().revision() > held.handover().progress().stamp().revision());
+}
+
 TEST_CASE_METHOD(Term, "lending one node sends one message, and what changes nothing sends none") {
   CHECK(traffic([&] { CHECK(must(attempt(Lend{"gpu01"}, true)).changed()); }).empty());
   CHECK(traffic([&] { run(Lend{"gpu01"}); }) == Counts{{"gpu01", 1}});

@@ -139,7 +139,8 @@ TEST_CASE_METHOD(Running, "machines join, are set up and lent, and a restarted c
   head.greet();
   node.greet();
   head.report(settled_report("head", v1::PHASE_NONE, head.assignment().stamp()));
-  node.report(settled_report("gpu01", v1::PHASE_JOINING, node.assignment().stamp()));
+  const auto part = node.await([](const auto& message) { return message.assignment().cluster().slurm_uid() != 0; });
+  node.report(settled_report("gpu01", v1::PHASE_JOINING, part.assignment().stamp()));
   const v1::SlurmFiles files = head.files();
   CHECK_THAT(files.slurm_conf(), Contains("NodeName=gpu01 NodeAddr=10.0.1.1"));
 

@@ -205,6 +205,43 @@ TEST_CASE_METHOD(Cluster, "a machine that Slurm may still need is not removed") 
   CHECK(refusal(attempt(RemoveMachines{"gpu02"})).code == "jobs_exist");
 }
 
+TEST_CASE_METHOD(Cluster, "a node that died while lent is removed once it is reclaimed and Slurm has lost it too") {
+  lend("gpu01");
+  lose("gpu01");
+  v1::Report head = report("head", v1::PHASE_NONE);
+  add_row(head, "gpu01", "down+drain+not_responding");
+  hear("head", head);
+  CHECK(refusal(attempt(RemoveMachines{"gpu01"})).code == "nodes_lent");
+  run(Reclaim{"gpu01"});
+  CHECK_THAT(warnings_of(run(RemoveMachines{"gpu01"})), Contains("its owner stays barred"));
+}
+
+TEST_CASE_METHOD(Cluster, "a setting that running jobs would not survive is refused while a node is lent") {
+  const SetSetting change =
+      GENERATE(SetSetting{"network.cidr", "10.9.0.0/16"}, SetSetting{"slurm.extra", "switchtype=switch/hpe_slingshot"},
+               SetSetting{"slurm.extra", "JobAcctGatherType=jobacct_gather/cgroup"});
+  CHECK(attempt(change));
+  lend("gpu01");
+  CHECK(refusal(attempt(change)).code == "nodes_lent");
+}
+
+TEST_CASE_METHOD(Cluster, "force can be added to an off that is under way, once") {
+  run(Off{});
+  run(Off{.force = true});
+  CHECK(state.cluster.end_jobs());
+  CHECK(run(Off{.force = true}).delta.empty());
+}
+
+TEST_CASE_METHOD(Cluster, "a machine that is held stays out of slurm.conf, even with a slurmd that can measure it") {
+  run(Setup{setup_request("gpu[01-03]")});
+  v1::Report held = report("gpu03", v1::PHASE_JOINING);
+  held.mutable_host()->mutable_progress()->set_settled(false);
+  hear("gpu03", held);
+  CHECK_FALSE(machine("gpu03").has_hardware());
+  hear("gpu03", report("gpu03", v1::PHASE_JOINING));
+  CHECK(machine("gpu03").has_hardware());
+}
+
 TEST_CASE_METHOD(Cluster, "an owned node that is away may be removed, and leaves the settings with that") {
   lose("gpu02");
   run(RemoveMachines{"gpu02"});

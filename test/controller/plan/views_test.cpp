@@ -125,7 +125,8 @@ TEST_CASE_METHOD(Views,
   run(Lend{"gpu01"});
   const Decision reclaim = run(Reclaim{"gpu01"});
   CHECK(progress(reclaim) == "waiting");
-  hear("gpu01", held("gpu01", v1::PHASE_RECLAIMING, blocks::kJobs));
+  hear("head", held("head", v1::PHASE_NONE, blocks::kSetup));
+  hear("gpu01", held("gpu01", GENERATE(v1::PHASE_LENT, v1::PHASE_RECLAIMING, v1::PHASE_RESTORING), blocks::kJobs));
   CHECK(progress(reclaim) == "waiting");
   hear("gpu01", held("gpu01", v1::PHASE_RECLAIMING, blocks::kReclaim));
   CHECK(progress(reclaim) == "stuck");
@@ -153,6 +154,16 @@ TEST_CASE_METHOD(Views, "a setup has settled when its nodes are listed, past joi
 TEST_CASE_METHOD(Views, "a head that cannot be set up ends the wait for everyone") {
   const Decision setup = run(Setup{setup_request("gpu[01-03]")});
   hear("head", held("head", v1::PHASE_NONE, blocks::kSetup));
+  CHECK(progress(setup) == "stuck");
+}
+
+TEST_CASE_METHOD(Views, "a first setup is stuck when its only node is, though the head merely waits for files") {
+  const Decision setup = run(Setup{setup_request("gpu03")});
+  for (const auto* name : {"gpu01", "gpu02"}) hear(name, report(name, v1::PHASE_NONE));
+  v1::Report node = held("gpu03", v1::PHASE_JOINING, blocks::kSetup);
+  node.mutable_host()->mutable_progress()->set_settled(false);
+  hear("gpu03", node);
+  CHECK_FALSE(machine("gpu03").has_hardware());
   CHECK(progress(setup) == "stuck");
 }
 

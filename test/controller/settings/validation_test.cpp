@@ -29,7 +29,7 @@ TEST_CASE("a value that is unsafe or meaningless is refused under its key") {
            {"network.no_proxy", {"a, b", R"("a\nB=c")"}},
            {"owners.a.units",
             {"a b", "-a", "../a", "'*'", "''", "a@.service", "a@", "data.mount", "sublet-agent", "slurmd.service",
-             "munge", "mariadb", "ssh.socket", "sshd@1", "dbus-broker", "systemd-logind", "multi-user.target"}},
+             "munge", "mariadb", "ssh.socket", "sshd@1", "dbus-broker", "systemd-logind", "serving.target"}},
            {"owners.a.vacate", {"/bin/true", "../x", "..", "a b", "-a"}},
            {"owners.a.restore", {"a/b"}},
            {"owners.a.ready_url", {"127.0.0.1:8000", "file:///etc/passwd", "http://a/b c"}},
@@ -44,7 +44,7 @@ TEST_CASE("a value that is unsafe or meaningless is refused under its key") {
 }
 
 TEST_CASE("values at the edge of the rules pass") {
-  must(set("owners.a.units", R"([vllm@0, 'a\x2db.timer', serving.target, ssh-tunnel, subletter, app.v2, docker])"));
+  must(set("owners.a.units", R"([vllm@0, 'a\x2db.timer', ssh-tunnel, subletter, app.v2, docker])"));
   must(set("owners.a.ready_url", "https://[::1]:8443/health?full=1&as=a@b"));
   must(set("owners.a.timeout", "1s"));
   must(set("owners.a.timeout", "24h"));
