@@ -3,12 +3,15 @@
 # shellcheck source=test/lab/helpers.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../lab/helpers.bash"
 
+# Seconds after which a wait has failed. A machine without hardware virtualisation sets more.
+patience=${SUBLET_PATIENCE:-180}
+
 sublet() { on head sublet "$@"; }
 # A change, waited for.
-change() { sublet "$@" --wait --timeout 240s; }
-as_researcher() { on "$1" runuser --login researcher --command "$2" </dev/null; }
+change() { sublet "$@" --wait --timeout "${patience}s"; }
+as_researcher() { on "$1" timeout "$patience" runuser --login researcher --command "$2" </dev/null; }
 
-eventually() { within 120 "$@" || { echo "never came true: $*" && return 1; }; }
+eventually() { within "$patience" "$@" || { echo "never came true: $*" && return 1; }; }
 prints() { [[ $("${@:2}" 2>/dev/null) == "$1" ]]; }
 
 # node_has NODE JQ_CONDITION

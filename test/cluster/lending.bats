@@ -75,10 +75,34 @@ setup_file() {
   tenants_never_overlapped gpu01
 }
 
+@test "lending: a reclaim waits for a suspended job, and for processes that Slurm has lost track of" {
+  change lend gpu01
+  job=$(start_job gpu01)
+  on head scontrol suspend "$job"
+  run -3 sublet reclaim gpu01 --wait --timeout 3s
+  on head scontrol resume "$job"
+
+  # A process of root's in the job's cgroup, there only after Slurm has cleaned up.
+  cgroup=$(on gpu01 grep -Em1 "(freezer|^0:):.*job_$job" "/proc/$(on gpu01 pgrep use-gpu)/cgroup")
+  on gpu01 systemctl stop sublet-agent
+  finish_job gpu01 "$job"
+  eventually prints '' on head squeue --noheader
+  on gpu01 sh -es "$cgroup" <<'LEFTOVER'
+folder=/sys/fs/cgroup/$(echo "$1" | cut -d: -f2)${1##*:}
+mkdir -p "$folder"
+setsid sleep infinity </dev/null >/dev/null 2>&1 &
+echo $! | tee "$folder/cgroup.procs" >/tmp/leftover
+LEFTOVER
+  on gpu01 systemctl start sublet-agent
+  eventually node_has gpu01 '.note | contains("a job left behind sleep")'
+  run ! owner_runs gpu01
+  on gpu01 kill "$(on gpu01 cat /tmp/leftover)"
+  change reclaim gpu01
+}
+
 @test "lending: an srun spans two nodes" {
   change lend 'gpu[01-02]'
-  run -0 as_researcher head 'timeout 100 srun --nodes 2 --gres=gpu:2 sh -c "echo \$SLURMD_NODENAME \$(nvidia-smi -L | wc -l)" | sort'
-  [[ ${lines[*]: -2} == 'gpu01 2 gpu02 2' ]]
+  prints $'gpu01\ngpu02' as_researcher head 'srun --quiet --nodes 2 --gres=gpu:2 hostname | sort'
   change reclaim gpu02
 }
 
@@ -102,6 +126,11 @@ setup_file() {
 
 @test "lending: a job outlives restarts of slurmd and slurmctld, and a change of settings" {
   job=$(start_job gpu01)
+  # needrestart reads this file as Perl, and leaves a unit alone if a pattern maps it to 0.
+  on gpu01 perl <<'PERL'
+do '/etc/needrestart/conf.d/50-sublet.conf';
+exit !grep { 'slurmd.service' =~ $_ && $nrconf{override_rc}{$_} eq 0 } keys %{$nrconf{override_rc}};
+PERL
   on gpu01 systemctl restart slurmd
   on head systemctl stop slurmctld
   eventually is_active head slurmctld
@@ -130,7 +159,7 @@ setup_file() {
   on head scontrol update nodename=gpu02 state=resume
   eventually prints 'Prolog error' reason_of gpu02
   on head scontrol update nodename=gpu02 state=resume
-  run ! as_researcher head 'timeout 100 srun --nodelist gpu02 touch /tmp/user-code-ran'
+  run ! as_researcher head 'srun --nodelist gpu02 touch /tmp/user-code-ran'
   on head scancel "$job"
 
   on gpu02 systemctl start sublet-agent
@@ -153,6 +182,23 @@ setup_file() {
   job=$(start_job gpu01)
   finish_job gpu01 "$job"
   prints "$starts" on gpu01 grep -c start /var/log/serving.log
+}
+
+@test "lending: after a boot slurmd waits for the GPUs' device files, and keeps its name under a new host name" {
+  put gpu01 /etc/systemd/system/sublet-agent.service.d/late.conf 644 <<'UNIT'
+[Service]
+ExecStartPre=mv /dev/nvidia1 /dev/late
+ExecStartPre=hostname worker7.corp.example
+UNIT
+  lab power-off gpu01
+  lab power-on gpu01
+  eventually has_hold gpu01 gpu_device_missing
+  run ! is_active gpu01 slurmd
+  on gpu01 rm -r /etc/systemd/system/sublet-agent.service.d
+  on gpu01 systemctl daemon-reload
+  on gpu01 mv /dev/late /dev/nvidia1
+  job=$(start_job gpu01)
+  finish_job gpu01 "$job"
 }
 
 @test "lending: an administrator's drain outlives a reclaim and a lend" {

@@ -6,7 +6,7 @@ load helpers
 setup_file() { lab up --suite "$SUBLET_SUITE"; }
 
 in_slurm() { on head scontrol show node "$1" >/dev/null; }
-has_package() { on "$1" dpkg-query --show --showformat '${db:Status-Status}' "$2" 2>/dev/null | grep -qx installed; }
+has_package() { on "$1" dpkg-query --status "$2" 2>/dev/null | grep -x 'Status: install ok installed'; }
 
 @test "membership: a wrong, expired or used-up token joins nothing, and neither does a name in use" {
   on gpu02 sh -c 'systemctl stop sublet-agent && mv /var/lib/sublet/agent /var/lib/sublet/kept'
@@ -113,7 +113,7 @@ SOURCE
   finish_job gpu01 "$job"
 
   change lend gpu02
-  prints gpu02 as_researcher gpu01 'timeout 100 srun --quiet --nodelist gpu02 hostname'
+  prints gpu02 as_researcher gpu01 'srun --quiet --nodelist gpu02 hostname'
 }
 
 @test "membership: munge is put right when it runs on another key than its file holds" {
@@ -142,7 +142,7 @@ KEYS
   eventually has_hold login1 slurm_files_rejected
   as_researcher login1 sinfo
   change settings unset slurm.extra
-  prints gpu03 as_researcher login1 'timeout 100 srun --quiet --nodelist gpu03 hostname'
+  prints gpu03 as_researcher login1 'srun --quiet --nodelist gpu03 hostname'
 }
 
 @test "membership: a node that setup no longer names finishes its job, returns to its owner, and then leaves" {
@@ -189,7 +189,7 @@ KEYS
 @test "membership: Slurm comes back on with its records, and the head can be a node too" {
   change setup --head head --nodes head,gpu01
   change lend head
-  prints head as_researcher head 'timeout 100 srun --quiet hostname'
+  prints head as_researcher head 'srun --quiet hostname'
   on head sacct --allusers -XnP --starttime now-1hour --format State | grep COMPLETED
 }
 
@@ -221,7 +221,7 @@ KEYS
   change setup --head login1 --nodes gpu01 --login-nodes head --cluster-name moved
   run ! is_active head slurmctld
   change lend gpu01
-  prints gpu01 as_researcher head 'timeout 100 srun --quiet hostname'
+  prints gpu01 as_researcher head 'srun --quiet hostname'
 
   change reclaim gpu01
   change off
