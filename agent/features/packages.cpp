@@ -66,7 +66,10 @@ Result<> install(Host& host, const PackageManager& manager, const Strings& packa
       [&](v1::HostState& state) { *state.mutable_installing() = {packages.begin(), packages.end()}; }));
   TRY(manager.install(packages));
   TRY(set_samples_aside(host.paths));
-  return host.state.change([](v1::HostState& state) { state.clear_installing(); });
+  TRY(host.state.change([](v1::HostState& state) { state.clear_installing(); }));
+  const Strings lacking = missing_packages(manager.family(), host.roles, is_installed);
+  if (lacking.empty()) return {};
+  return fail("no_program", "{} is installed, but its program is not in the standard directories", lacking.front());
 }
 
 }  // namespace
