@@ -102,7 +102,7 @@ Result<Obstacle> Munge::keep(Host& host) {
   }
   if (has_key_of(witness_)) return std::nullopt;
   log::info("restarting munge, which does not run on the cluster's key");
-  TRY(host.systemd.control({"enable", "--no-reload"}, {kUnit}));
+  TRY(host.systemd.enable(kUnit));
   const Result<> restarted = host.systemd.control({"restart"}, {kUnit});
   if (restarted && has_key_of(witness_)) return std::nullopt;
   return held(admin_hold("munge_mismatch", blocks::kSetup,

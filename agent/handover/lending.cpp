@@ -42,7 +42,6 @@ Step Walk::give_up_vacating(const std::string& cause) const {
   Step step = enter(v1::PHASE_RESTORING);
   v1::FailedVacate& failed = *step.state.mutable_failed_vacate();
   failed.set_loan_id(wanted_.loan->id());
-  *failed.mutable_owner() = wanted_.owner;
   failed.set_cause(one_line(cause));
   return step;
 }

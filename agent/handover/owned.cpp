@@ -32,7 +32,7 @@ Step Walk::leaving() const {
 std::vector<v1::Hold> Walk::owner_holds() const {
   std::vector<v1::Hold> holds;
   const v1::FailedVacate& failed = state_.failed_vacate();
-  if (wanted_.loan && wanted_.loan->id() == failed.loan_id() && same(failed.owner(), wanted_.owner)) {
+  if (wanted_.loan && wanted_.loan->id() == failed.loan_id()) {
     holds.push_back(admin_hold("vacate_failed", blocks::kLending,
                                "the owner did not leave, and keeps the node: " + failed.cause(),
                                fmt::format("mend that, then run `sublet lend {}` again", wanted_.node_name)));

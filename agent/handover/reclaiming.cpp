@@ -12,7 +12,7 @@ constexpr Duration kSlurmGrace = 15s;
 
 Strings ids_of(const std::vector<v1::Job>& jobs) {
   Strings ids;
-  for (const v1::Job& job : jobs) ids.push_back(job.id());
+  for (const v1::Job& job : jobs) ids.push_back(job.id() + (job.state() == "SUSPENDED" ? " (suspended)" : ""));
   return ids;
 }
 

@@ -46,7 +46,7 @@ Result<> await_listening(const Systemd& systemd, const Daemon& daemon) {
 
 Result<> restart_daemon(const Systemd& systemd, const Daemon& daemon) {
   log::info("starting {}", daemon.name);
-  TRY(systemd.control({"enable", "--no-reload"}, {daemon.unit}));
+  TRY(systemd.enable(daemon.unit));
   if (!systemd.control({"restart"}, {daemon.unit}, kLongestStart)) return death_of(daemon);
   return await_listening(systemd, daemon);
 }

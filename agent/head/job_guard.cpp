@@ -17,7 +17,8 @@ Names partitions_of(const v1::SlurmFiles& files) {
   for (const std::string& line : lines(files.slurm_conf())) {
     const Strings pair = split(line, '=', 2);
     const Strings values = words(pair.back());
-    if (lower(trim(pair.front())) == "partitionname" && !values.empty()) partitions.insert(values.front());
+    if (lower(trim(pair.front())) != "partitionname" || values.empty()) continue;
+    if (lower(values.front()) != "default") partitions.insert(values.front());
   }
   return partitions;
 }

@@ -1,6 +1,7 @@
 // sublet-agent: joins this machine to a controller, and then makes it match its assignment.
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "agent/probe/probe.h"
@@ -20,22 +21,24 @@ constexpr uint16_t kHealthPort = 7712;
 constexpr const char* kUnit = "sublet-agent.service";
 
 args::Program describe_program() {
-  const args::Command join{
-      .name = "join",
-      .summary = "Give this machine its certificate, and start the agent",
-      .details = "`sublet join-token create` prints the whole command. It is safe to repeat.",
-      .example = "sublet-agent join head --token-file token.txt",
-      .positionals = {{.name = "controllers", .help = "HOST[:PORT][,HOST...]"}},
-      .options = {{.name = "token", .value_name = "TOKEN", .help = "The join token"},
-                  {.name = "token-file", .value_name = "FILE", .help = "A file that holds it; - is standard input"},
-                  {.name = "name",
-                   .value_name = "NAME",
-                   .help = "The machine's name in Sublet and Slurm (its host name)"}},
-      .choices = {{.options = {"token", "token-file"}, .required = true}}};
+  const args::Command join{.name = "join",
+                           .summary = "Give this machine its certificate, and start the agent",
+                           .details = "`sublet join-token create` prints the whole command. It is safe to repeat.",
+                           .example = "sublet-agent join head --token-file token.txt",
+                           .positionals = {{.name = "controllers", .help = "HOST[:PORT][,HOST...]"}},
+                           .options = {{.name = "token", .value_name = "TOKEN", .help = "The join token"},
+                                       {.name = "token-file",
+                                        .value_name = "FILE",
+                                        .help = "A file that holds it, or the whole join command; - is standard input"},
+                                       {.name = "name",
+                                        .value_name = "NAME",
+                                        .help = "The machine's name in Sublet and Slurm (its host name)"}},
+                           .choices = {{.options = {"token", "token-file"}, .required = true}}};
   const args::Command probe{.name = "probe",
                             .summary = "Print this machine's hardware and GPUs as JSON",
                             .details = "It needs no controller and changes nothing. It exits 1 if there is a hold.",
-                            .example = "sublet-agent probe"};
+                            .example = "sublet-agent probe",
+                            .options = {{.name = "json", .help = "As it does anyway"}}};
   const args::Command run{.name = "run", .summary = "Run the agent, as its unit does", .example = "sublet-agent run"};
   return {.root = {.name = "sublet-agent",
                    .summary = "Sublet's agent: keeps this machine's part of the Slurm cluster, and hands it over",
@@ -54,7 +57,11 @@ Result<> require_root(std::string_view command) {
 Result<std::string> token_of(const args::Invocation& typed) {
   const auto file = typed.find("token-file");
   if (!file) return typed.value("token");
-  return sys::read_file(*file == "-" ? "/dev/stdin" : *file, 4096);
+  const std::string text = TRY(sys::read_file(*file == "-" ? "/dev/stdin" : *file, 4096));
+  // The file may hold the whole command that `sublet join-token create` printed.
+  const Strings parts = words(text);
+  const auto flag = std::ranges::find(parts, "--token");
+  return parts.end() - flag > 1 ? *std::next(flag) : text;
 }
 
 Result<int> join(const args::Invocation& typed) {
@@ -63,7 +70,7 @@ Result<int> join(const args::Invocation& typed) {
   const Joined joined =
       TRY(join_cluster(paths, {typed.value("controllers"), TRY(token_of(typed)), typed.find("name")}));
   const Systemd systemd(paths);
-  Result<> started = systemd.control({"enable"}, {kUnit});
+  Result<> started = systemd.enable(kUnit);
   if (started) started = systemd.control({joined.changed ? "restart" : "start"}, {kUnit});
   if (!started) {
     return fail("not_started", "this machine joined as {}, but its agent did not start: {}", joined.identity.name(),

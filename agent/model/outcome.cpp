@@ -16,7 +16,7 @@ Outcome held(v1::Hold hold, Duration recheck) { return {.holds = {std::move(hold
 Outcome files_rejected(const std::string& cause) {
   return held(admin_hold("slurm_files_rejected", blocks::kSetup,
                          "Slurm does not accept the new files, and the last good ones stay: " + cause,
-                         "correct slurm.extra, or run `sublet settings rollback`"),
+                         "correct slurm.extra, or roll back; `sublet settings diff` shows the last change"),
               30s);
 }
 

@@ -54,6 +54,10 @@ Result<> Systemd::control(const Strings& verb, const Strings& units, Duration wa
   return {};
 }
 
+Result<> Systemd::enable(const std::string& unit) const {
+  return TRY(show_one(unit)).enabled ? Result<>() : control({"enable"}, {unit});
+}
+
 Result<> Systemd::retire(const std::string& unit) const {
   if (!TRY(show_one(unit)).loaded()) return {};
   return control({"disable", "--now"}, {unit});

@@ -42,9 +42,9 @@ Strings fold(const NewsByMachine& news) {
 std::string render_change(const v1::Change& change, JobFate fate) {
   const std::string_view real = fate == JobFate::ended ? "Ending" : "Waiting for";
   const std::string_view trial = fate == JobFate::ended ? "Would end" : "Would wait for";
-  return shown(change.summary()) + "\n" + each_line("  ", change.details()) + each_line("Cost: ", change.restarts()) +
-         render_jobs(change.dry_run() ? trial : real, change.jobs()) +
-         (change.dry_run() ? "This was a dry run: nothing was changed.\n" : "");
+  return (change.dry_run() ? "Dry run: " : "") + shown(change.summary()) + "\n" + each_line("  ", change.details()) +
+         each_line("Cost: ", change.restarts()) + render_jobs(change.dry_run() ? trial : real, change.jobs()) +
+         (change.dry_run() ? "Nothing was changed.\n" : "");
 }
 
 std::string render_warnings(const Repeated<std::string>& warnings) { return each_line("Warning: ", warnings); }

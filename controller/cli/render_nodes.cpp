@@ -64,12 +64,20 @@ std::string cluster_of(const v1::Status& status) {
                                     : "Slurm is off. To turn it on:\n  " + shown(status.turn_on()) + "\n";
   }
   const std::string pending = status.has_pending_jobs() ? std::to_string(status.pending_jobs()) : "?";
-  return table(
+  std::vector<Strings> rows(
       {{"Cluster", status.cluster_name()},
        {"Partition", fmt::format("{} (pending jobs: {})", status.partition(), pending)},
        {"Head", fmt::format("{} (Slurm {}, slurmctld {}, slurmdbd {})", status.head(),
                             or_else(status.slurm_version(), "?"), running(status.has_slurmctld(), status.slurmctld()),
                             running(status.has_slurmdbd(), status.slurmdbd()))}});
+  Strings logins;
+  for (const auto* machines : {&status.other_machines(), &status.nodes()}) {
+    for (const v1::Node& machine : *machines) {
+      if (includes(machine.roles(), "login")) logins.push_back(machine.name());
+    }
+  }
+  if (!logins.empty()) rows.push_back({"Login", slurm::sorted_hostlist(logins)});
+  return table(rows);
 }
 
 std::string nodes_of(const v1::Status& status) {
@@ -131,6 +139,7 @@ std::string facts_of(const v1::Node& node, Time now) {
 std::string render_status(const v1::Status& status) {
   const std::string remarks = notes_of_others(status) + naming("Agents not connected", status.disconnected()) +
                               naming("Not yet in slurm.conf", status.not_in_slurm_conf()) +
+                              naming("Joined, but not in the cluster", status.spare()) +
                               render_warnings(status.warnings());
   return paragraphs({cluster_of(status), nodes_of(status), remarks, holds_of(status)});
 }

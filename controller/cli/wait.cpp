@@ -22,6 +22,7 @@ class Waiter {
   Result<> wait() {
     for (;;) {
       TRY(poll());
+      progress_ << render_warnings(latest_.warnings());
       if (latest_.done()) return {};
       if (latest_.stuck()) return stuck();
       if (time_left() <= 0ms) return timed_out();

@@ -56,6 +56,8 @@ struct Decision {
   void list_jobs(const std::vector<v1::Job>& jobs);
 };
 
+inline constexpr std::string_view kNoOwner = "the settings name no owner, so a loan stops nothing first; see `owners`";
+
 // The values of Goal.kind.
 namespace goals {
 inline constexpr std::string_view kLent = "lent";

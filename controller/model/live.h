@@ -47,6 +47,8 @@ struct Presence {
   // Whether a lane of the agent is working from the last assignment sent.
   bool is_current(const v1::Stamp& stamp) const;
   bool is_current(const v1::Progress& progress) const { return is_current(progress.stamp()); }
+  // The owner would not leave for this loan, which is therefore never tried again.
+  bool has_failed(const v1::Loan& loan) const { return loan.id() == said().handover().failed_loan_id(); }
   // It was told to be no node, and has answered that it is none.
   bool has_left() const;
 };

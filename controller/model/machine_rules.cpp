@@ -84,22 +84,12 @@ void take_out(std::string& hostlist, const NameSet& names) {
   }
 }
 
-// An owner goes with its last node.
-void take_out_of_owners(v1::Settings& settings, const NameSet& names) {
-  Strings emptied;
-  for (auto& [name, owner] : *settings.mutable_owners()) {
-    take_out(*owner.mutable_nodes(), names);
-    if (owner.nodes().empty()) emptied.push_back(name);
-  }
-  for (const auto& name : emptied) settings.mutable_owners()->erase(name);
-}
-
+// Its owner stays, for the machine that takes its name.
 Result<v1::Settings> settings_without(v1::Settings settings, const NameSet& names) {
   auto& slurm = *settings.mutable_slurm();
   if (names.contains(slurm.head())) slurm.clear_head();
   take_out(*slurm.mutable_nodes(), names);
   take_out(*slurm.mutable_login_nodes(), names);
-  take_out_of_owners(settings, names);
   if (const auto valid = validate_settings(settings); !valid) {
     return fail("settings_need_node", "without {} the settings would not be valid, so change them first: {}",
                 hostlist_of(names), valid.error().message);

@@ -2,6 +2,7 @@
 
 #include "common/base/messages.h"
 #include "common/slurm/hardware.h"
+#include "controller/model/occasion.h"
 #include "controller/model/roles.h"
 
 namespace sublet::controller {
@@ -52,6 +53,21 @@ void keep_hardware(v1::MachineRecord& kept, const Situation& situation) {
   kept.set_listed(false);
 }
 
+// The end of a handover, for the history. One that passed while the controller was away shows as it is first seen.
+std::optional<Event> handover_event(const Situation& situation, const v1::MachineRecord& before, v1::Phase phase) {
+  const std::string& name = before.name();
+  const auto& handover = situation.presence(name).said().handover();
+  const Occasion occasion{.by = name, .now = from_timestamp(handover.since())};
+  if (phase == before.phase()) return std::nullopt;
+  if (phase == v1::PHASE_LENT) return occasion.event("lent", fmt::format("{} is Slurm's.", name), {name});
+  if (!is_at_rest(phase) || is_at_rest(before.phase())) return std::nullopt;
+  const v1::Loan* loan = situation.state.loan(name);
+  if (loan && situation.presence(name).has_failed(*loan)) {
+    return occasion.event("not_lent", fmt::format("The owner of {} did not leave, and keeps it.", name), {name});
+  }
+  return occasion.event("owned", fmt::format("{} is back with its owner.", name), {name});
+}
+
 }  // namespace
 
 const v1::Hardware* reported_hardware(const Presence& presence) {
@@ -67,7 +83,9 @@ Delta observe(const Situation& situation, const v1::MachineRecord& machine) {
   keep_gpu_presence(kept, situation.state.layout, presence.report->machine());
   keep_hardware(kept, situation);
   if (same(kept, machine)) return {};
-  return {.machines = {{kept.name(), kept}}};
+  Delta delta{.machines = {{kept.name(), kept}}};
+  if (auto event = handover_event(situation, machine, kept.phase())) delta.history.push_back(std::move(*event));
+  return delta;
 }
 
 Delta observe_loaded(const Situation& situation, const v1::SlurmFiles& planned) {

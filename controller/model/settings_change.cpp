@@ -1,5 +1,6 @@
 #include "controller/model/settings_change.h"
 
+#include "common/base/messages.h"
 #include "controller/model/roles.h"
 #include "controller/settings/settings.h"
 #include "controller/settings/slurm_keys.h"
@@ -17,10 +18,11 @@ std::string_view changed_identity(const Layout& before, const Layout& after) {
 Result<> check_off(const Situation& situation) {
   const NameSet out = machines_out(situation);
   if (out.empty()) return {};
-  return fail("nodes_lent",
-              "Slurm cannot be turned off while it has {0}. Run `sublet reclaim '{0}' --wait` first, or `sublet off "
-              "--force`, which ends their jobs",
-              hostlist_of(out));
+  return fail(
+      "nodes_lent",
+      "Slurm cannot be turned off with {0} on loan or not yet back. Run `sublet reclaim '{0}' --wait` first, or "
+      "`sublet off --force`, which ends the jobs there",
+      hostlist_of(out));
 }
 
 std::string extra_value(const v1::Settings& settings, std::string_view key) {
@@ -33,7 +35,8 @@ std::string extra_value(const v1::Settings& settings, std::string_view key) {
 Result<> check_none_lent(const Situation& situation, std::string_view what) {
   const NameSet out = machines_out(situation);
   if (out.empty()) return {};
-  return fail("nodes_lent", "{0} cannot change while Slurm has {1}. Run `sublet reclaim '{1}' --wait` first", what,
+  return fail("nodes_lent",
+              "{0} cannot change with {1} on loan or not yet back. Run `sublet reclaim '{1}' --wait` first", what,
               hostlist_of(out));
 }
 
@@ -113,12 +116,44 @@ void describe_leavers(Decision& decision, const Situation& situation, const Layo
   warn_of_pending_jobs(decision, situation, leaving);
 }
 
+void describe_installs(Decision& decision, const State& state, const Layout& after) {
+  NameSet entering;
+  for (const auto& [name, machine] : state.machines) {
+    if (is_member(after, machine) && !is_member(state.layout, machine)) entering.insert(name);
+  }
+  if (!entering.empty()) {
+    decision.answer.add_details(hostlist_of(entering) +
+                                ": gets munge and Slurm where missing, and the cluster's munge key");
+  }
+  if (!state.layout.enabled || after.head != state.layout.head) {
+    decision.answer.add_details(after.head + ": runs slurmctld, slurmdbd and MariaDB");
+  }
+}
+
 void warn_of_strangers(Decision& decision, const State& state, const Layout& after) {
   NameSet named = after.nodes;
   named.insert(after.logins.begin(), after.logins.end());
   if (!after.head.empty()) named.insert(after.head);
   std::erase_if(named, [&](const std::string& name) { return state.machine(name) != nullptr; });
   decision.warn_of(named, "named in the settings, but no such machine has joined yet");
+}
+
+// A slip in an owner's hostlist shows as nodes that have none, and a mended owner can set off a loan.
+void warn_about_owners(Decision& decision, const Situation& situation, const Layout& after) {
+  const Layout& before = situation.state.layout;
+  NameSet ownerless;
+  NameSet waiting;
+  for (const auto& [name, machine] : situation.state.machines) {
+    if (!is_named(after, machine)) continue;
+    const v1::Owner* had = before.owners.find(name);
+    const v1::Owner* has = after.owners.find(name);
+    if (!has && (had || !before.enabled || !is_named(before, machine))) ownerless.insert(name);
+    const v1::Loan* loan = situation.state.loan(name);
+    const bool waits = loan && is_at_rest(situation.phase(machine)) && !situation.presence(name).has_failed(*loan);
+    if (waits && has && !(had && same(*had, *has))) waiting.insert(name);
+  }
+  decision.warn_of(ownerless, kNoOwner);
+  decision.warn_of(waiting, "a loan is waiting, and if this lifts its hold the owner is stopped at once");
 }
 
 }  // namespace
@@ -163,8 +198,11 @@ Result<Decision> change_settings(const Situation& situation, const v1::Settings&
   decision.answer.mutable_details()->Add(changes.begin(), changes.end());
   end_loans(decision, situation, after, occasion);
   update_kept_state(decision.delta, situation, after);
-  if (after.enabled) describe_leavers(decision, situation, after);
   warn_of_strangers(decision, situation.state, after);
+  if (!after.enabled) return decision;
+  describe_installs(decision, situation.state, after);
+  describe_leavers(decision, situation, after);
+  warn_about_owners(decision, situation, after);
   return decision;
 }
 

@@ -67,19 +67,31 @@ Result<Decision> edit(const Situation& situation, const v1::Settings& next, std:
   return decision;
 }
 
+// Whoever gives a whole document may not have meant what it leaves out.
+Result<Decision> replace(const Situation& situation, const v1::Settings& next, std::string_view verb,
+                         const Occasion& occasion) {
+  constexpr std::string_view kTurnsOff = "these settings replace all the present ones, and lack `slurm.enabled: true`";
+  const bool turns_off = situation.state.layout.enabled && !next.slurm().enabled();
+  Result<Decision> decision = edit(situation, next, verb, occasion);
+  if (turns_off && decision) decision->answer.add_warnings(fmt::format("{}, so they turn Slurm off", kTurnsOff));
+  if (!turns_off || decision || decision.error().code != "nodes_lent") return decision;
+  return fail("nodes_lent", "{}, but Slurm cannot go off with {} on loan. Start from `sublet settings show`", kTurnsOff,
+              hostlist_of(machines_out(situation)));
+}
+
 }  // namespace
 
 Result<Decision> rule(const Situation& situation, const Setup& command, const Occasion& occasion) {
   const v1::Settings next = TRY(settings_for(situation.state, command.request));
   Decision decision = TRY(change_settings(situation, next, occasion));
   const Layout after(next);
-  const auto shape = fmt::format("head {} and {}", after.head,
-                                 after.all_nodes ? "all machines as nodes" : "nodes " + hostlist_of(after.nodes));
+  const auto shape =
+      fmt::format("{}, headed by {}", after.all_nodes ? "all machines" : hostlist_of(after.nodes), after.head);
   if (decision.delta.empty()) {
-    decision.answer.set_summary(fmt::format("Slurm is already set up with {}.", shape));
+    decision.answer.set_summary(fmt::format("Slurm is already set up on {}.", shape));
     return decision;
   }
-  decision.answer.set_summary(fmt::format("Setting up Slurm with {}.", shape));
+  decision.answer.set_summary(fmt::format("Setting up Slurm on {}.", shape));
   record(decision, "setup", decision.answer.summary(), occasion, nodes_touched(situation.state, after));
   return decision;
 }
@@ -97,7 +109,9 @@ Result<Decision> rule(const Situation& situation, const Off& command, const Occa
   }
   if (command.force) end_jobs(decision, situation);
   decision.answer.set_summary(command.force ? "Turning Slurm off, and ending its jobs." : "Turning Slurm off.");
-  record(decision, "off", decision.answer.summary(), occasion, nodes_touched(state, Layout(next)));
+  std::string summary = decision.answer.summary();
+  for (const v1::Job& job : decision.answer.jobs()) summary += fmt::format(" Job {} of {}.", job.id(), job.user());
+  record(decision, "off", one_line(summary, kMaxSummaryBytes), occasion, nodes_touched(state, Layout(next)));
   return decision;
 }
 
@@ -108,7 +122,9 @@ Result<Decision> rule(const Situation& situation, const SetSetting& command, con
 
 Result<Decision> rule(const Situation& situation, const UnsetSetting& command, const Occasion& occasion) {
   const auto next = TRY(without_setting(situation.state.settings, command.key));
-  return edit(situation, next, "Changing the settings", occasion);
+  Decision decision = TRY(edit(situation, next, "Changing the settings", occasion));
+  if (decision.delta.empty()) decision.answer.set_summary(fmt::format("{} is not set.", quote(command.key)));
+  return decision;
 }
 
 Result<Decision> rule(const Situation& situation, const ApplySettings& command, const Occasion& occasion) {
@@ -122,12 +138,12 @@ Result<Decision> rule(const Situation& situation, const ApplySettings& command, 
         "the settings are at version {}, not {}. Read them again with `sublet settings show`, and redo the edit",
         state.settings_version, *command.if_version);
   }
-  return edit(situation, next, "Applying the settings", occasion);
+  return replace(situation, next, "Applying the settings", occasion);
 }
 
 Result<Decision> rule(const Situation& situation, const RollBack& command, const Occasion& occasion) {
-  return edit(situation, command.settings, fmt::format("Rolling the settings back to version {}", command.version),
-              occasion);
+  return replace(situation, command.settings, fmt::format("Rolling the settings back to version {}", command.version),
+                 occasion);
 }
 
 }  // namespace sublet::controller::rules

@@ -29,7 +29,7 @@ std::string reason(const v1::Loan& loan) {
 }
 
 std::string next_with_loan(const Situation& situation, const v1::Node& node, v1::Phase phase) {
-  if (node.loan().id() == situation.presence(node.name()).said().handover().failed_loan_id()) {
+  if (situation.presence(node.name()).has_failed(node.loan())) {
     return fmt::format("Its owner could not be stopped; `sublet lend {}` tries again.", node.name());
   }
   if (phase == v1::PHASE_LENT) return fmt::format("`sublet reclaim {}` takes it back.", node.name());

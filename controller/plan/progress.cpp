@@ -50,6 +50,9 @@ std::optional<Wait> awaits_joined(const Situation& situation, const v1::MachineR
   const v1::Phase phase = situation.phase(machine);
   if (!machine.listed()) return Wait{"waiting to enter slurm.conf"};
   if (phase == v1::PHASE_NONE || phase == v1::PHASE_JOINING) return kForAgent;
+  // Only a finished pass on an owned node has looked at the owner's units and hooks.
+  const Presence& presence = situation.presence(machine.name());
+  if (phase == v1::PHASE_OWNED && !is_settled(presence, presence.said().handover().progress())) return kForAgent;
   if (!situation.presence(situation.state.layout.head).connected) return std::nullopt;
   const Watch* watch = situation.watch();
   if (!watch || !watch->node(machine.name())) return kForSlurm;
@@ -121,6 +124,14 @@ Result<NameSet> machines_of(const Situation& situation, const v1::Goal& goal) {
   return goal.nodes().empty() ? concerned_machines(situation) : names_in(goal.nodes());
 }
 
+void warn_of_holds(v1::GoalProgress& progress, const Situation& situation, const NameSet& names) {
+  std::map<std::string, NameSet> by_message;
+  for (const auto& name : names) {
+    for (const v1::Hold& hold : current_holds(situation, name)) by_message[hold.message()].insert(name);
+  }
+  for (const auto& [message, held] : by_message) progress.add_warnings(hostlist_of(held) + ": " + message);
+}
+
 v1::GoalProgress::Awaited describe(const Situation& situation, const std::string& name, const Wait& wait) {
   const auto* machine = situation.state.machine(name);
   const std::string news = wait.undone ? "" : news_of(situation, name);
@@ -156,6 +167,7 @@ Result<v1::GoalProgress> view_progress(const Situation& situation, const v1::Goa
   progress.set_done(!waiting && !(goal.kind() == goals::kSettled && situation.live.plan_pending));
   progress.set_stuck(waiting &&
                      (undone || (some_need_admin && !some_can_go_on) || (some_need_head && head_is_stuck(situation))));
+  if (progress.done()) warn_of_holds(progress, situation, names);
   return progress;
 }
 

@@ -130,9 +130,21 @@ Lines node_lines(const Layout& layout, const PlannedNodes& nodes) {
     lines.push_back(node_line(*node));
     names.push_back(node->name());
   }
-  lines.push_back({"PartitionName", fmt::format("{} Nodes={} Default=YES MaxTime=INFINITE State=UP", layout.partition,
-                                                slurm::compress_hostlist(names))});
+  lines.push_back(
+      {"PartitionName", fmt::format("{} Nodes={} Default=YES", layout.partition, slurm::compress_hostlist(names))});
   return lines;
+}
+
+Lines site_lines(const State& state) {
+  const auto is_planned = [&](const std::string& name) {
+    return state.machine(name) && state.machine(name)->has_hardware();
+  };
+  Lines site;
+  for (const auto& text : state.settings.slurm().extra()) {
+    ConfLine& line = site.emplace_back(split_conf_line(text));
+    if (line.key == "PartitionName") line.value = with_known_nodes(line.value, is_planned);
+  }
+  return site;
 }
 
 std::string text_of(const Lines& lines) {
@@ -144,8 +156,7 @@ std::string text_of(const Lines& lines) {
 }  // namespace
 
 std::string slurm_conf(const State& state, const PlannedNodes& nodes) {
-  Lines site;
-  for (const auto& line : state.settings.slurm().extra()) site.push_back(split_conf_line(line));
+  Lines site = site_lines(state);
   const Lines lists = merged(list_lines(nodes), site);
   Strings parts{text_of(fixed_lines(state)) + text_of(lists) + text_of(default_lines(nodes, site))};
   if (!site.empty()) parts.push_back("# From slurm.extra\n" + text_of(site));

@@ -73,6 +73,7 @@ void add_machines(v1::Status& status, const Situation& situation) {
     v1::Node node = view_node(situation, name);
     const bool runs_slurmd = includes(node.roles(), "node");
     if (runs_slurmd && layout.enabled && !node.in_slurm_conf()) status.add_not_in_slurm_conf(name);
+    if (node.roles().empty() && situation.state.machine(name)) status.add_spare(name);
     if (!node.roles().empty()) *(runs_slurmd ? status.add_nodes() : status.add_other_machines()) = std::move(node);
   }
 }
@@ -111,7 +112,8 @@ v1::Node view_node(const Situation& situation, const std::string& name) {
   if (const v1::Owner* owner = state.layout.owners.find(name)) node.set_owner(owner->name());
   for (auto& hold : all_holds(situation, name)) *node.add_holds() = std::move(hold);
   const std::string news = news_of(situation, name);
-  node.set_note(news.empty() ? node.loan().note() : news);
+  const bool loan_waits = node.has_loan() && is_at_rest(situation.phase(*state.machine(name)));
+  node.set_note(news.empty() ? node.loan().note() : (loan_waits ? "its loan waits: " : "") + news);
   return node;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "common/slurm/hostlist.h"
 #include "common/slurm/names.h"
 #include "controller/settings/slurm_vocabulary.h"
 
@@ -59,7 +60,8 @@ Result<> check_known(std::string_view line, const std::string& key, const String
   if (spelling_in(known, key)) return {};
   const auto near = nearest(key, known);
   return unfit(line, fmt::format("would stop slurmctld, since {} has no key {}; {}", place, quote(key),
-                                 near ? "did you mean " + *near + "?" : "see `man slurm.conf`"));
+                                 near ? "did you mean " + *near + "?"
+                                      : "see `man slurm.conf`, and inside [] quote a line that holds a comma"));
 }
 
 // Takes one `Key=value` off the front, as Slurm does: the value is in double quotes, or else ends at a space.
@@ -99,16 +101,23 @@ Result<> check_not_owned(std::string_view line, const ConfLine& pair) {
   return {};
 }
 
+Result<Strings> nodes_in(const ConfLine& pair) {
+  std::string hostlist = pair.value;
+  std::erase(hostlist, '"');
+  return slurm::expand_hostlist(hostlist);
+}
+
 // Slurm reads a word that is not a partition's as a key of the whole file, so each is checked.
 Result<> check_partition(std::string_view line, const std::string& name, std::string_view rest, std::string_view own) {
-  if (lower(name) == lower(own) || lower(name) == "default") {
-    return unfit(line, "would change Sublet's own partition (slurm.partition); define one with another name");
+  if (lower(name) == lower(own)) {
+    return unfit(line, "defines Sublet's own partition again; set its limits with PartitionName=DEFAULT");
   }
-  TRY(slurm::check_partition_name(name));
+  if (lower(name) != "default") TRY(slurm::check_partition_name(name));
   while (!rest.empty()) {
     const auto pair = take_pair(rest);
     if (!pair) return unfit(line, fmt::format("cannot be read from {}; write each word as Key=value", quote(rest)));
     TRY(check_known(line, pair->key, partition_keys(), "a partition"));
+    if (lower(pair->key) == "nodes") TRY(nodes_in(*pair));
   }
   return {};
 }
@@ -123,6 +132,21 @@ ConfLine split_conf_line(std::string_view line) {
 
 bool is_merged_key(std::string_view key) {
   return includes(words("schedulerparameters slurmctldparameters prologflags accountingstoragetres"), lower(key));
+}
+
+std::string with_known_nodes(std::string_view value, const std::function<bool(const std::string&)>& is_known) {
+  const std::string line = fmt::format("PartitionName={}", value);
+  std::string_view rest = line;
+  Strings pairs;
+  while (auto pair = take_pair(rest)) {
+    if (lower(pair->key) == "nodes") {
+      Strings nodes = nodes_in(*pair).value_or(Strings());
+      std::erase_if(nodes, [&](const std::string& node) { return lower(node) != "all" && !is_known(node); });
+      pair->value = nodes.empty() ? "\"\"" : slurm::compress_hostlist(nodes);
+    }
+    pairs.push_back(pairs.empty() ? pair->value : pair->key + "=" + pair->value);
+  }
+  return join(pairs, " ");
 }
 
 Result<> check_extra_line(std::string_view line, std::string_view partition) {

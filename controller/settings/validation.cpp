@@ -177,7 +177,10 @@ class Validator {
   }
 
   Result<> check_owner(const std::string& key, const v1::OwnerSettings& owner) const {
-    if (owner.nodes().empty()) return refuse(key, fmt::format("the owner has no nodes; set {}.nodes first", key));
+    if (owner.nodes().empty())
+      return refuse(
+          key,
+          fmt::format("the owner has no nodes; a whole owner needs them, and a new one starts with {}.nodes", key));
     TRY(check(key + ".nodes", owner.nodes(), check_nodes));
     TRY(check_each(key + ".units", owner.units(), check_owner_unit));
     TRY(check(key + ".vacate", owner.vacate(), check_hook));

@@ -22,6 +22,7 @@ setup_file() {
     all(.nodes[]; .phase == "owned" and .connected and .slurmd and .jobs == 0 and .loan == null and .holds == [])'
   prints 'sublet: not lent' reason_of gpu01
   prints "$owner" main_pid gpu01 serving
+  prints no on head systemctl show --property NeedDaemonReload --value slurmctld
   sublet setup --head head --nodes 'gpu[01-02]' --json | jq -e '.changed == false'
 }
 
@@ -52,7 +53,7 @@ setup_file() {
   on head sacct -XnP --jobs "$job" --format AllocTRES | grep gres/gpu:h100=1
   prints "$conf" on head sha256sum /etc/slurm/slurm.conf
   sublet why gpu01 | grep 'night batch'
-  sublet history --json | jq -e '.entries[-1] | .action == "lend" and .by == "root" and .nodes == "gpu01"'
+  sublet history --json | jq -e '[.entries[-2:][] | .action + " " + .by + " " + .nodes] == ["lend root gpu01", "lent gpu01 gpu01"]'
 }
 
 @test "lending: the owner cannot be started on a lent node" {
@@ -134,7 +135,10 @@ PERL
   on gpu01 systemctl restart slurmd
   on head systemctl stop slurmctld
   eventually is_active head slurmctld
-  change settings set slurm.extra '[MaxJobCount=5000]'
+  change settings set slurm.extra '[MaxJobCount=5000, PartitionName=DEFAULT MaxTime=2:00:00,
+    "PartitionName=some Nodes=gpu[02-09]", PartitionName=later Nodes=gpu77]'
+  prints $'gpu* 2:00:00 gpu[01-02]\nlater 2:00:00 \nsome 2:00:00 gpu02' \
+    eval 'on head sinfo --noheader --summarize --format "%P %l %N" | sort'
   on head scontrol show config | grep -E '^MaxJobCount += 5000$'
   finish_job gpu01 "$job"
 }
@@ -269,7 +273,8 @@ HOOK
 }
 
 @test "lending: an unknown unit holds the loan, and stops nothing" {
-  sublet settings set owners.serving.units '[serving, srving]'
+  run -0 change settings set owners.serving.units '[serving, srving]'
+  [[ $output == *"Warning: gpu[01-02]: the owner's unit srving.service is missing"* ]]
   run -1 change lend gpu02
   has_hold gpu02 owner_unit_unknown
   owner_runs gpu02

@@ -165,7 +165,7 @@ KEYS
   sublet nodes remove gpu03
   eventually eval 'on gpu03 journalctl --unit sublet-agent | grep -q "refuses this machine"'
   run ! on gpu03 curl -fsS http://127.0.0.1:7712/readyz
-  on gpu03 sh -c "$(sublet join-token create)"
+  sublet join-token create | on gpu03 sublet-agent join head --token-file -
   eventually node_has gpu03 .connected
 }
 

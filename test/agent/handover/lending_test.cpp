@@ -81,6 +81,7 @@ TEST_CASE("a vacate that times out restores the owner, says why, and is not trie
 
   node.owner_stops = true;
   node.stranger_on_gpu = false;
+  node.wanted.owner.add_gpu_ignore("stranger");
   node.restart_agent();
   node.settle();
   CHECK(node.phase() == v1::PHASE_OWNED);

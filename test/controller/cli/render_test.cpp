@@ -102,7 +102,7 @@ TEST_CASE("a dry run says what would happen") {
   const auto change = from<v1::Change>(
       R"({dry_run: true, summary: "Off.", details: ["a: 1 -> 2"], restarts: ["slurmctld stops"], jobs: [{id: "7"}]})");
   CHECK_THAT(render_change(change, JobFate::ended),
-             Contains("Off.\n  a: 1 -> 2\nCost: slurmctld stops\nWould end 1 job:") && Contains("nothing was changed"));
+             Contains("Off.\n  a: 1 -> 2\nCost: slurmctld stops\nWould end 1 job:") && Contains("Nothing was changed"));
   CHECK_THAT(render_change(change, JobFate::awaited), Contains("Would wait for 1 job:"));
 }
 

@@ -225,6 +225,44 @@ TEST_CASE_METHOD(Cluster, "a setting that running jobs would not survive is refu
   CHECK(refusal(attempt(change)).code == "nodes_lent");
 }
 
+TEST_CASE_METHOD(Cluster, "a loan says what it will stop, and a reclaim what it will start") {
+  run(SetSetting{"owners.serving.vacate", "move-off"});
+  CHECK(sublet::join(run(Lend{"gpu[01-02]"}).answer.details(), "|") ==
+        "gpu[01-02]: runs the hook move-off, then stops vllm.service");
+  CHECK(sublet::join(run(Reclaim{"gpu01"}).answer.details(), "|") == "gpu01: starts vllm.service");
+}
+
+TEST_CASE_METHOD(Cluster, "a change of owners warns of nodes left with none, and of loans that it may set off") {
+  CHECK_THAT(warnings_of(must(attempt(SetSetting{"owners.serving.nodes", "gpu[1-2]"}))),
+             Contains("gpu[01-02]: the settings name no owner"));
+  run(Lend{"gpu02"});
+  CHECK_THAT(warnings_of(run(SetSetting{"owners.serving.units", "other"})), Contains("gpu02: a loan is waiting"));
+}
+
+TEST_CASE_METHOD(Cluster, "a document that leaves Slurm out is told that it turns Slurm off") {
+  CHECK_THAT(warnings_of(must(attempt(ApplySettings{"{}"}))), Contains("turn Slurm off"));
+  lend("gpu01");
+  CHECK_THAT(refusal(attempt(ApplySettings{"{}"})).message,
+             Contains("lack `slurm.enabled: true`") && !Contains("force"));
+}
+
+TEST_CASE_METHOD(Cluster, "the history gets the end of each handover, and a failed one says so") {
+  const auto actions = [&](v1::Phase phase, const std::string& failed_loan = "") {
+    v1::Report latest = report("gpu01", phase);
+    latest.mutable_handover()->set_failed_loan_id(failed_loan);
+    live.machines["gpu01"].note_report(latest, false, kNow);
+    const Delta delta = observe(situation(), machine("gpu01"));
+    state.apply(delta);
+    return delta.history.empty() ? "" : delta.history[0].entry.action();
+  };
+  run(Lend{"gpu01"});
+  CHECK(actions(v1::PHASE_VACATING).empty());
+  CHECK(actions(v1::PHASE_OWNED, state.loan("gpu01")->id()) == "not_lent");
+  CHECK(actions(v1::PHASE_LENT) == "lent");
+  CHECK(actions(v1::PHASE_LENT).empty());
+  CHECK(actions(v1::PHASE_OWNED) == "owned");
+}
+
 TEST_CASE_METHOD(Cluster, "force can be added to an off that is under way, once") {
   run(Off{});
   run(Off{.force = true});
@@ -247,12 +285,12 @@ TEST_CASE_METHOD(Cluster, "an owned node that is away may be removed, and leaves
   run(RemoveMachines{"gpu02"});
   CHECK_FALSE(state.machine("gpu02"));
   CHECK(state.settings.slurm().nodes() == "gpu01");
-  CHECK(state.settings.owners().at("serving").nodes() == "gpu[01,03]");
+  CHECK(state.settings.owners().at("serving").nodes() == "gpu[01-03]");
   lose("gpu01");
   CHECK(refusal(attempt(RemoveMachines{"gpu01"})).code == "settings_need_node");
   run(Off{});
   run(RemoveMachines{"head,gpu01,gpu03"});
-  CHECK(state.settings.owners().empty());
+  CHECK(state.settings.owners().contains("serving"));
   CHECK(state.layout.head.empty());
 }
 

@@ -27,7 +27,7 @@ TEST_CASE_METHOD(Plan, "slurm.conf has each node's whole topology, and no state"
   CHECK(includes(conf, "SlurmctldHost=head(10.0.0.1)"));
   CHECK(includes(conf, "PrologFlags=Alloc,Contain,DeferBatch"));
   CHECK(includes(conf, fmt::format("DefMemPerCPU={}", memory / 96)));
-  CHECK(conf.back() == "PartitionName=gpu Nodes=gpu[01-02] Default=YES MaxTime=INFINITE State=UP");
+  CHECK(conf.back() == "PartitionName=gpu Nodes=gpu[01-02] Default=YES");
 }
 
 TEST_CASE_METHOD(Plan, "each GPU is tied to its own file and type") {

@@ -163,7 +163,7 @@ TEST_CASE("a key or value that cannot be set is refused clearly") {
   CHECK_THAT(message("slurm.head", ""), Contains("sublet settings unset"));
   CHECK_THAT(message("slurm.head", "'a"), StartsWith("slurm.head: line 1: this is not YAML"));
   CHECK_THAT(message("slurm..head", "a"), Contains("is not a key"));
-  CHECK_THAT(message("owners.new.units", "a"), Contains("set owners.new.nodes first"));
+  CHECK_THAT(message("owners.new.units", "a"), Contains("a new one starts with owners.new.nodes"));
   CHECK_THAT(refusal(without_setting(everything(), "slurm.haed")).message, Contains("did you mean slurm.head?"));
   CHECK_THAT(refusal(without_setting(everything(), "slurm.head")).message, Contains("Slurm needs a head"));
 }

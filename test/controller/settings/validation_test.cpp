@@ -69,7 +69,7 @@ TEST_CASE("settings that contradict each other are refused, with the line") {
            {"slurm:\n  extra:\n  - KillWait=5\n  - killwait=6",
             "line 4: slurm.extra: \"killwait=6\" sets KillWait a second"},
            {"slurm:\n  partition: a\n  extra: PartitionName=a",
-            "line 3: slurm.extra: \"PartitionName=a\" would change"},
+            "line 3: slurm.extra: \"PartitionName=a\" defines Sublet's own partition"},
        }) {
     CHECK_THAT(refusal(parse_settings(yaml)).message, StartsWith(start));
   }
@@ -91,7 +91,17 @@ TEST_CASE("a site's own slurm.conf lines pass") {
 - SlurmdParameters=shutdown_on_reboot
 - MetricsType=metrics/openmetrics
 - PartitionName=short Nodes=ALL maxtime=1:00:00 TRESBillingWeights="CPU=1.0,GRES/gpu=2.0"
+- PartitionName=default MaxTime=5
 - PartitionName=long Nodes=gpu[01-02])"));
+}
+
+TEST_CASE("a partition keeps only the nodes that Slurm knows, and all its other words") {
+  const auto known = [](std::string_view value) {
+    return with_known_nodes(value, [](const std::string& node) { return node == "n2" || node == "n3"; });
+  };
+  CHECK(known(R"(a nodes="n[1-9]" Alternate="b c")") == R"(a nodes=n[2-3] Alternate="b c")");
+  CHECK(known("a Nodes=n7 MaxTime=5") == R"(a Nodes="" MaxTime=5)");
+  CHECK(known("a Nodes=ALL") == "a Nodes=ALL");
 }
 
 TEST_CASE("a line that would take over Sublet's keys or stop slurmctld is refused") {
@@ -104,7 +114,7 @@ TEST_CASE("a line that would take over Sublet's keys or stop slurmctld is refuse
            {"PrologFlags=X11,NoHold", "holds nohold"},
            {"SlurmdParameters=NUMA_node_as_socket", "other hardware"},
            {"PartitionName=GPU MaxTime=5", "Sublet's own partition"},
-           {"PartitionName=default MaxTime=5", "Sublet's own partition"},
+           {"PartitionName=a Nodes=gpu[1-", "gpu[1-"},
            {"PartitionName=\"gpu\"", "cannot be a partition name"},
            {"PartitionName=a Prolog=/x", "a partition has no key \"Prolog\""},
            {"PartitionName=a MaxTim=5", "did you mean MaxTime?"},
