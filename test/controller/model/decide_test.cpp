@@ -13,7 +13,7 @@ TEST_CASE_METHOD(Cluster, "every command is safe to repeat") {
                                       UnsetSetting{"slurm.extra"},
                                       RemoveMachines{"gpu03"},
                                       Off{.force = true},
-                                      ApplySettings{"{}", 6},
+                                      ApplySettings{"{}", 5},
                                       RollBack{2, state.settings},
                                       Setup{setup_request("gpu01")}};
   for (const Command& command : commands) {
