@@ -93,7 +93,7 @@ Result<Obstacle> Packages::keep(Host& host) {
   const auto manager = PackageManager::find(host.paths, host.systemd, host.assignment.network());
   const Result<Obstacle> installed = manager ? install_missing(host, *manager) : std::unexpected(manager.error());
   if (installed && !*installed) return check_installed(host);
-  const Outcome outcome = installed ? **installed : install_failed(installed.error());
+  Outcome outcome = installed ? **installed : install_failed(installed.error());
   if (outcome.holds.empty()) return outcome;
   failure_ = outcome;
   failure_->recheck = kBetweenFailures;

@@ -16,7 +16,7 @@ Strings ids_of(const std::vector<v1::Job>& jobs) {
   return ids;
 }
 
-std::string name_jobs(Strings ids) {
+std::string name_jobs(const Strings& ids) {
   if (ids.size() > 5) return count_of(ids.size(), "job");
   return fmt::format("job{} {}", ids.size() == 1 ? "" : "s", join(ids, ", "));
 }

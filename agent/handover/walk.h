@@ -4,8 +4,10 @@
 #include "agent/handover/situation.h"
 
 // Returns the step of a rule that has one.
+// NOLINTBEGIN(bugprone-optional-value-conversion): the caller returns either a Step or a Rule.
 #define FOLLOW(...) \
   if (std::optional<Step> step_to_follow = (__VA_ARGS__)) return std::move(*step_to_follow)
+// NOLINTEND(bugprone-optional-value-conversion)
 
 namespace sublet::agent {
 
