@@ -1,9 +1,9 @@
 #include "agent/runtime/controller_link.h"
 
 #include "agent/model/assignment.h"
+#include "agent/model/hello.h"
 #include "agent/runtime/passes.h"
 #include "common/base/log.h"
-#include "common/base/version.h"
 #include "common/sys/interfaces.h"
 
 namespace sublet::agent {
@@ -29,10 +29,7 @@ Result<> ControllerLink::start(net::EventLoop& loop, const v1::Identity& identit
 void ControllerLink::connected(const std::string& local_address) {
   board_.update([&](View& view) {
     v1::AgentMessage message;
-    v1::Hello& hello = *message.mutable_hello();
-    hello.set_version(std::string(version()));
-    *hello.mutable_stamp() = view.assignment->stamp();
-    *hello.mutable_sent_at() = to_timestamp(Clock::now());
+    *message.mutable_hello() = hello_of(view.node_name, *view.assignment, Clock::now());
     link_->send(message.SerializeAsString());
     // A link that comes back by another interface must not move the node under its jobs.
     if (!includes(sys::local_addresses(), view.link_address)) view.link_address = local_address;

@@ -18,6 +18,12 @@ inline constexpr std::string_view kJobs = "jobs";
 inline constexpr std::string_view kReclaim = "reclaim";
 }  // namespace blocks
 
+// The values of Hello.capabilities.
+namespace capabilities {
+inline constexpr std::string_view kMaintenance = "maintenance";
+inline constexpr std::string_view kHealthHook = "health_hook";
+}  // namespace capabilities
+
 // A hold that is expected to clear by itself.
 v1::Hold passing_hold(std::string_view code, std::string_view blocks, std::string_view message,
                       std::string_view remedy = {});

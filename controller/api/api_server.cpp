@@ -40,7 +40,7 @@ Result<std::unique_ptr<net::Server>> serve_api(net::EventLoop& loop, const std::
     const auto by = administrators.name_of(request.peer);
     if (!by) return respond(refusal(by.error()));
     const bool taken = core.offer([&controller, agents, by = *by, request = std::move(request), respond] {
-      respond(answer({controller, request, by, agents}));
+      respond(answer({controller, request, {by, Role::admin}, agents}));
     });
     if (!taken) respond(refusal(too_busy()));
   };

@@ -8,7 +8,8 @@ namespace {
 
 template <typename Request>
 Result<v1::Change> execute(const ApiCall& call, const Request& request, const Command& command) {
-  return call.controller.execute(command, call.controller.occasion(call.by, request.note()), request.dry_run());
+  return call.controller.execute(command, call.controller.occasion(call.caller.name, request.note()),
+                                 request.dry_run());
 }
 
 // Where another machine is likely to reach this one.
@@ -24,7 +25,7 @@ std::string join_address(net::Endpoint agents) {
 }  // namespace
 
 Result<v1::JoinToken> create_token(const ApiCall& call, const v1::JoinTokenRequest& request) {
-  v1::JoinToken token = TRY(create_join_token(call.controller, request, call.by));
+  v1::JoinToken token = TRY(create_join_token(call.controller, request, call.caller.name));
   if (!request.dry_run()) {
     token.set_command(fmt::format("sublet-agent join {} --token {}", join_address(call.agents), token.token()));
   }

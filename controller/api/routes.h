@@ -4,13 +4,14 @@
 #include "common/net/endpoint.h"
 #include "common/net/http.h"
 #include "controller/core/controller.h"
+#include "controller/model/access.h"
 
 namespace sublet::controller {
 
 struct ApiCall {
   Controller& controller;
   const net::Request& request;
-  std::string by;        // The administrator who sent it.
+  Caller caller;
   net::Endpoint agents;  // Where the controller listens for them.
 };
 

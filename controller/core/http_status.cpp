@@ -5,11 +5,12 @@ namespace sublet::controller {
 int http_status(const Error& error) {
   const std::string_view code = error.code;
   if (code.starts_with("invalid_") || code.starts_with("bad_")) return 400;
+  if (code == "unauthorized") return 401;
   if (code.ends_with("_token") || code == "forbidden") return 403;
   if (code.starts_with("unknown_")) return 404;
   if (code == "wrong_method") return 405;
   if (code == "crypto_error") return 500;
-  if (code.starts_with("store_") || code == "superseded" || code == "busy") return 503;
+  if (code.starts_with("store_") || code == "superseded" || code == "busy" || code == "not_leader") return 503;
   return 409;
 }
 

@@ -21,6 +21,16 @@ struct AcceptHardware {
 struct RemoveMachines {
   std::string nodes;
 };
+struct Maintain {
+  std::string nodes;
+};
+struct Release {
+  std::string nodes;
+};
+struct Recover {};
+struct RevokeToken {
+  std::string id;
+};
 struct Setup {
   v1::SetupRequest request;
 };
@@ -43,8 +53,8 @@ struct RollBack {
   v1::Settings settings;  // Of that version.
 };
 
-using Command = std::variant<Lend, Reclaim, AcceptHardware, RemoveMachines, Setup, Off, SetSetting, UnsetSetting,
-                             ApplySettings, RollBack>;
+using Command = std::variant<Lend, Reclaim, AcceptHardware, RemoveMachines, RevokeToken, Setup, Off, SetSetting,
+                             UnsetSetting, ApplySettings, RollBack>;
 
 struct Decision {
   Delta delta;        // Empty when all is already as asked.
@@ -62,6 +72,8 @@ inline constexpr std::string_view kNoOwner = "the settings name no owner, so a l
 namespace goals {
 inline constexpr std::string_view kLent = "lent";
 inline constexpr std::string_view kOwned = "owned";
+inline constexpr std::string_view kMaintained = "maintained";
+inline constexpr std::string_view kReleased = "released";
 inline constexpr std::string_view kSettled = "settled";
 }  // namespace goals
 

@@ -10,14 +10,6 @@ constexpr Duration kDefaultTtl = 24h;
 constexpr Duration kExpiredKept = std::chrono::days(90);
 constexpr std::string_view kNewToken = "make a new one with `sublet join-token create`";
 
-Result<Duration> ttl_of(const v1::JoinTokenRequest& request) {
-  if (request.ttl().empty()) return kDefaultTtl;
-  const auto ttl = parse_duration(request.ttl());
-  if (!ttl) return fail("invalid_ttl", "--ttl: {}", ttl.error().message);
-  if (*ttl <= 0s) return fail("invalid_ttl", "--ttl: a token that lasts no time is of no use; give one such as 24h");
-  return *ttl;
-}
-
 Result<v1::TokenRecord> live_token(const State& state, const std::string& hash, Time now) {
   const auto found = state.tokens.find(hash);
   if (found == state.tokens.end()) {
@@ -55,13 +47,20 @@ v1::MachineRecord new_machine(const JoinClaim& claim, const Occasion& occasion) 
 
 }  // namespace
 
+Result<Duration> parse_ttl(std::string_view text) {
+  const auto ttl = parse_duration(text);
+  if (!ttl) return fail("invalid_ttl", "--ttl: {}", ttl.error().message);
+  if (*ttl <= 0s) return fail("invalid_ttl", "--ttl: a token that lasts no time is of no use; give one such as 24h");
+  return *ttl;
+}
+
 Result<Delta> decide_token(const State& state, const v1::JoinTokenRequest& request, const std::string& hash,
                            const Occasion& occasion) {
   TRY(occasion.check_note());
   if (request.has_uses() && request.uses() == 0) {
     return fail("invalid_uses", "--uses: a token for 0 machines is of no use; give 1 or more, or leave it out");
   }
-  const Time expiry = occasion.now + TRY(ttl_of(request));
+  const Time expiry = occasion.now + (request.ttl().empty() ? kDefaultTtl : TRY(parse_ttl(request.ttl())));
   Delta delta;
   for (const auto& [old_hash, old] : state.tokens) {
     if (from_timestamp(old.expires_at()) + kExpiredKept < occasion.now) delta.tokens[old_hash] = std::nullopt;

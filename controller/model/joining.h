@@ -6,6 +6,9 @@
 
 namespace sublet::controller {
 
+// How long a token of either kind is to last.
+Result<Duration> parse_ttl(std::string_view text);
+
 // The delta holds exactly one new token, under `hash`.
 Result<Delta> decide_token(const State& state, const v1::JoinTokenRequest& request, const std::string& hash,
                            const Occasion& occasion);

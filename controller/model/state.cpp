@@ -1,5 +1,6 @@
 #include "controller/model/state.h"
 
+#include "common/base/crypto.h"
 #include "controller/settings/settings.h"
 
 namespace sublet::controller {
@@ -19,9 +20,10 @@ void put_or_erase(Map& map, const Changes& changes) {
 }
 
 void put_machine(State& state, const v1::MachineRecord& machine) {
+  if (const auto* before = state.machine(machine.name())) state.name_by_key.erase(before->key_fingerprint());
   state.machines[machine.name()] = machine;
   state.name_by_id[machine.id()] = machine.name();
-  state.name_by_key[machine.key_fingerprint()] = machine.name();
+  if (!machine.key_fingerprint().empty()) state.name_by_key[machine.key_fingerprint()] = machine.name();
 }
 
 void forget_machine(State& state, const std::string& name, const std::string& id) {
@@ -38,6 +40,12 @@ std::string hostlist_of(const NameSet& names) { return slurm::compress_hostlist(
 
 Result<NameSet> names_in(std::string_view hostlist) { return to_set(TRY(slurm::expand_hostlist(hostlist))); }
 
+uint64_t new_term_id() {
+  uint64_t id = 0;
+  random_bytes(sizeof id).copy(reinterpret_cast<char*>(&id), sizeof id);
+  return id >> 1U | 1U;
+}
+
 Layout::Layout(const v1::Settings& settings)
     : enabled(settings.slurm().enabled()),
       all_nodes(settings.slurm().all_nodes()),
@@ -50,7 +58,7 @@ Layout::Layout(const v1::Settings& settings)
 
 bool Delta::empty() const {
   return !settings && !cluster && machines.empty() && removed.empty() && loans.empty() && tokens.empty() &&
-         history.empty();
+         api_tokens.empty() && history.empty() && !next_term;
 }
 
 const v1::MachineRecord* State::machine(std::string_view name) const {
@@ -63,7 +71,22 @@ const v1::Loan* State::loan(std::string_view name) const {
   return found == loans.end() ? nullptr : &found->second;
 }
 
+bool State::has_issued(const v1::Stamp& shown) const {
+  if (shown.epoch() == 0) return true;
+  if (shown.epoch() == stamp.epoch()) return shown.term_id() == stamp.term_id() && shown.revision() <= stamp.revision();
+  const auto found = past_terms.lower_bound(shown.epoch());
+  if (found == past_terms.end()) return false;
+  const auto& [epoch, term] = *found;
+  return (epoch == shown.epoch() || term.id == 0) && term.id == shown.term_id() &&
+         shown.revision() <= term.last_revision;
+}
+
 void State::apply(const Delta& delta) {
+  if (delta.next_term) {
+    past_terms[stamp.epoch()] = {.id = stamp.term_id(), .last_revision = stamp.revision()};
+    stamp.set_epoch(delta.next_term->epoch);
+    stamp.set_term_id(delta.next_term->id);
+  }
   stamp.set_revision(stamp.revision() + 1);
   if (delta.settings) {
     ++settings_version;
@@ -71,10 +94,11 @@ void State::apply(const Delta& delta) {
     layout = Layout(settings);
   }
   if (delta.cluster) cluster = *delta.cluster;
-  for (const auto& [name, record] : delta.machines) put_machine(*this, record);
   for (const auto& [name, id] : delta.removed) forget_machine(*this, name, id);
+  for (const auto& [name, record] : delta.machines) put_machine(*this, record);
   put_or_erase(loans, delta.loans);
   put_or_erase(tokens, delta.tokens);
+  put_or_erase(api_tokens, delta.api_tokens);
 }
 
 }  // namespace sublet::controller

@@ -41,21 +41,39 @@ struct Event {
   NameSet nodes;
 };
 
+// A leader that must outrank stamps of a higher epoch than its own follows itself in a new term.
+struct NextTerm {
+  uint64_t epoch = 0;
+  uint64_t id = 0;
+};
+
+// Random, never 0, and small enough for a signed column.
+uint64_t new_term_id();
+
+// What is remembered of a term that has ended. One with the id 0 stands for all from before terms had ids.
+struct PastTerm {
+  uint64_t id = 0;
+  uint64_t last_revision = 0;
+};
+
 // One commit: all of it happens, or none.
 struct Delta {
   std::optional<v1::Settings> settings;
   std::optional<v1::ClusterRecord> cluster;
-  ByName<v1::MachineRecord> machines;                            // Added or replaced.
-  ByName<std::string> removed;                                   // The id of each machine that is forgotten.
-  ByName<std::optional<v1::Loan>> loans;                         // Nothing ends the loan.
-  std::map<std::string, std::optional<v1::TokenRecord>> tokens;  // By hash. Nothing deletes the token.
+  ByName<v1::MachineRecord> machines;                                   // Added or replaced.
+  ByName<std::string> removed;                                          // The id of each that is forgotten, first.
+  ByName<std::optional<v1::Loan>> loans;                                // Nothing ends the loan.
+  std::map<std::string, std::optional<v1::TokenRecord>> tokens;         // By hash. Nothing deletes the token.
+  std::map<std::string, std::optional<v1::ApiTokenRecord>> api_tokens;  // By id. Nothing revokes the token.
   std::vector<Event> history;
+  std::optional<NextTerm> next_term;
 
   bool empty() const;
 };
 
 struct State {
-  v1::Stamp stamp;  // This term's epoch, and the latest revision.
+  v1::Stamp stamp;                          // This term's epoch, and the latest revision.
+  std::map<uint64_t, PastTerm> past_terms;  // By epoch.
   v1::Secrets secrets;
   uint32_t settings_version = 0;  // 0 is the empty document.
   v1::Settings settings;
@@ -63,6 +81,7 @@ struct State {
   ByName<v1::MachineRecord> machines;
   ByName<v1::Loan> loans;
   std::map<std::string, v1::TokenRecord> tokens;
+  std::map<std::string, v1::ApiTokenRecord> api_tokens;  // By id.
   std::set<std::string> removed_ids;
   NameSet removed_names;
 
@@ -75,6 +94,9 @@ struct State {
   const v1::MachineRecord* machine(std::string_view name) const;
   const v1::MachineRecord* head() const { return machine(layout.head); }
   const v1::Loan* loan(std::string_view name) const;
+
+  // Whether this store gave out the stamp. One that it did not proves that it has lost writes.
+  bool has_issued(const v1::Stamp& shown) const;
 
   // Moves on to the next revision, and to the next settings version if the delta has settings.
   void apply(const Delta& delta);

@@ -9,18 +9,23 @@ namespace {
 // Format N is the first N of these. A released step never changes. Each BYTEA is a Protobuf message.
 std::vector<Strings> migrations() {
   return {{
-      "CREATE TABLE term (epoch BIGINT NOT NULL, revision BIGINT NOT NULL)",
-      "INSERT INTO term (epoch, revision) VALUES (0, 0)",
-      "CREATE TABLE secrets (record BYTEA NOT NULL)",
-      "CREATE TABLE cluster_state (id BIGINT PRIMARY KEY, record BYTEA NOT NULL)",
-      "CREATE TABLE settings (version BIGINT PRIMARY KEY, record BYTEA NOT NULL)",
-      "CREATE TABLE machines (name TEXT PRIMARY KEY, record BYTEA NOT NULL)",
-      "CREATE TABLE removed_machines (id TEXT PRIMARY KEY, name TEXT NOT NULL)",
-      "CREATE TABLE loans (node TEXT PRIMARY KEY, record BYTEA NOT NULL)",
-      "CREATE TABLE join_tokens (hash TEXT PRIMARY KEY, record BYTEA NOT NULL)",
-      "CREATE TABLE history (id BIGINT PRIMARY KEY, record BYTEA NOT NULL)",
-      "CREATE TABLE history_nodes (node TEXT NOT NULL, id BIGINT NOT NULL, PRIMARY KEY (node, id))",
-  }};
+              "CREATE TABLE term (epoch BIGINT NOT NULL, revision BIGINT NOT NULL)",
+              "INSERT INTO term (epoch, revision) VALUES (0, 0)",
+              "CREATE TABLE secrets (record BYTEA NOT NULL)",
+              "CREATE TABLE cluster_state (id BIGINT PRIMARY KEY, record BYTEA NOT NULL)",
+              "CREATE TABLE settings (version BIGINT PRIMARY KEY, record BYTEA NOT NULL)",
+              "CREATE TABLE machines (name TEXT PRIMARY KEY, record BYTEA NOT NULL)",
+              "CREATE TABLE removed_machines (id TEXT PRIMARY KEY, name TEXT NOT NULL)",
+              "CREATE TABLE loans (node TEXT PRIMARY KEY, record BYTEA NOT NULL)",
+              "CREATE TABLE join_tokens (hash TEXT PRIMARY KEY, record BYTEA NOT NULL)",
+              "CREATE TABLE history (id BIGINT PRIMARY KEY, record BYTEA NOT NULL)",
+              "CREATE TABLE history_nodes (node TEXT NOT NULL, id BIGINT NOT NULL, PRIMARY KEY (node, id))",
+          },
+          {
+              "ALTER TABLE term ADD COLUMN id BIGINT NOT NULL DEFAULT 0",
+              "CREATE TABLE past_terms (epoch BIGINT PRIMARY KEY, id BIGINT NOT NULL, last_revision BIGINT NOT NULL)",
+              "CREATE TABLE api_tokens (id TEXT PRIMARY KEY, record BYTEA NOT NULL)",
+          }};
 }
 
 // The table is made in a transaction that is never committed, so that merely asking writes nothing.

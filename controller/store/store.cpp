@@ -49,6 +49,7 @@ constexpr Table kSettings{"settings", "version"};
 constexpr Table kMachines{"machines", "name"};
 constexpr Table kLoans{"loans", "node"};
 constexpr Table kTokens{"join_tokens", "hash"};
+constexpr Table kApiTokens{"api_tokens", "id"};
 constexpr Table kHistory{"history", "id"};
 
 Result<> read_records(Database& database, State& state) {
@@ -61,6 +62,7 @@ Result<> read_records(Database& database, State& state) {
   TRY(kMachines.read_into<v1::MachineRecord>(database, all.machines));
   TRY(kLoans.read_into<v1::Loan>(database, all.loans));
   TRY(kTokens.read_into<v1::TokenRecord>(database, all.tokens));
+  TRY(kApiTokens.read_into<v1::ApiTokenRecord>(database, all.api_tokens));
   for (const auto& [node, loan] : all.loans) {
     if (!all.machines.contains(node)) return damaged(database, "loan's machine");
   }
@@ -77,6 +79,13 @@ Result<> read_counters(Database& database, State& state) {
   state.settings_version = static_cast<uint32_t>(TRY(query_number(database, kLatestVersion)));
   state.stamp.set_epoch(static_cast<uint64_t>(TRY(query_number(database, "SELECT epoch FROM term"))));
   state.stamp.set_revision(static_cast<uint64_t>(TRY(query_number(database, "SELECT revision FROM term"))));
+  state.stamp.set_term_id(static_cast<uint64_t>(TRY(query_number(database, "SELECT id FROM term"))));
+  const auto terms = TRY(database.run("SELECT epoch, id, last_revision FROM past_terms", {}));
+  for (const auto& row : terms) {
+    const auto number = [&](size_t column) { return parse_number<uint64_t>(row.at(column)); };
+    if (!number(0) || !number(1) || !number(2)) return damaged(database, "term");
+    state.past_terms[*number(0)] = {.id = *number(1), .last_revision = *number(2)};
+  }
   return {};
 }
 
@@ -89,21 +98,32 @@ Result<> read_secrets(Database& database, State& state, const std::function<Resu
   return {};
 }
 
+// The term's row must be locked already, so that its last revision is final.
+Result<> change_term(Database& database, const NextTerm& next, int64_t revisions_of_next) {
+  TRY(database.run(
+      "INSERT INTO past_terms (epoch, id, last_revision) SELECT epoch, id, revision - $1 FROM term WHERE epoch > 0",
+      {revisions_of_next}));
+  TRY(database.run("UPDATE term SET epoch = $1, id = $2",
+                   {static_cast<int64_t>(next.epoch), static_cast<int64_t>(next.id)}));
+  return {};
+}
+
 Result<> take_revision(Database& database, const v1::Stamp& stamp) {
-  const auto rows =
-      TRY(database.run("UPDATE term SET revision = revision + 1 WHERE epoch = $1 AND revision = $2 RETURNING revision",
-                       {static_cast<int64_t>(stamp.epoch()), static_cast<int64_t>(stamp.revision())}));
+  const auto rows = TRY(database.run(
+      "UPDATE term SET revision = revision + 1 WHERE epoch = $1 AND id = $2 AND revision = $3 RETURNING revision",
+      {static_cast<int64_t>(stamp.epoch()), static_cast<int64_t>(stamp.term_id()),
+       static_cast<int64_t>(stamp.revision())}));
   if (!rows.empty()) return {};
   return fail("superseded", "the store {} has moved on without this controller, which changed nothing; restart it",
               database.name());
 }
 
 Result<> write_machines(Database& database, const Delta& delta) {
-  for (const auto& [name, machine] : delta.machines) TRY(kMachines.put(database, name, machine));
   for (const auto& [name, id] : delta.removed) {
     TRY(kMachines.erase(database, name));
     TRY(database.run("INSERT INTO removed_machines (id, name) VALUES ($1, $2)", {id, name}));
   }
+  for (const auto& [name, machine] : delta.machines) TRY(kMachines.put(database, name, machine));
   return {};
 }
 
@@ -128,7 +148,8 @@ Result<Store> Store::open(std::unique_ptr<Database> database) {
 Result<State> Store::begin_term(const std::function<Result<v1::Secrets>()>& make_secrets) {
   State state;
   TRY(in_transaction(*database_, [&]() -> Result<> {
-    TRY(database_->run("UPDATE term SET epoch = epoch + 1", {}));
+    const int64_t epoch = TRY(query_number(*database_, "UPDATE term SET epoch = epoch RETURNING epoch"));
+    TRY(change_term(*database_, {.epoch = static_cast<uint64_t>(epoch) + 1, .id = new_term_id()}, 0));
     TRY(read_records(*database_, state));
     TRY(read_counters(*database_, state));
     return read_secrets(*database_, state, make_secrets);
@@ -141,11 +162,13 @@ Result<> Store::commit(const State& state, const Delta& delta) {
   const uint32_t version = state.settings_version + (delta.settings ? 1 : 0);
   return in_transaction(database, [&]() -> Result<> {
     TRY(take_revision(database, state.stamp));
+    if (delta.next_term) TRY(change_term(database, *delta.next_term, 1));
     if (delta.settings) TRY(kSettings.put(database, int64_t{version}, *delta.settings));
     if (delta.cluster) TRY(kCluster.put(database, int64_t{1}, *delta.cluster));
     TRY(write_machines(database, delta));
     TRY(kLoans.put_or_erase(database, delta.loans));
     TRY(kTokens.put_or_erase(database, delta.tokens));
+    TRY(kApiTokens.put_or_erase(database, delta.api_tokens));
     for (const auto& event : delta.history) TRY(write_event(database, event, version));
     return {};
   });

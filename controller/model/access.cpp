@@ -1,0 +1,89 @@
+#include "controller/model/access.h"
+
+#include "common/base/crypto.h"
+#include "controller/model/joining.h"
+#include "controller/model/rules.h"
+
+namespace sublet::controller {
+namespace {
+
+constexpr size_t kIdDigits = 8;
+constexpr size_t kMaxTokens = 1000;
+
+std::optional<Role> role_named(std::string_view name) {
+  for (const Role role : {Role::operator_, Role::admin}) {
+    if (name == role_name(role)) return role;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view role_name(Role role) { return role == Role::admin ? "admin" : "operator"; }
+
+Result<Caller> bearer_of(const State& state, std::string_view secret, Time now) {
+  constexpr std::string_view kRemedy = "an administrator makes a new one with `sublet tokens create`";
+  const std::string hash = sha256_hex(secret);
+  const auto found = std::ranges::find(state.api_tokens, hash, [](const auto& each) { return each.second.hash(); });
+  const auto role = found == state.api_tokens.end() ? std::nullopt : role_named(found->second.role());
+  if (!role) return fail("unauthorized", "the token was revoked, or is not this controller's; {}", kRemedy);
+  const v1::ApiTokenRecord& token = found->second;
+  if (token.has_expires_at() && now >= from_timestamp(token.expires_at())) {
+    return fail("unauthorized", "the token expired at {}; {}", format_time(from_timestamp(token.expires_at())),
+                kRemedy);
+  }
+  return Caller{.name = "token " + token.id(), .role = *role};
+}
+
+Result<Delta> decide_api_token(const State& state, const v1::ApiTokenRequest& request, const std::string& hash,
+                               const Occasion& occasion) {
+  TRY(occasion.check_note());
+  if (!role_named(request.role())) {
+    return fail("invalid_role", "--role: {} is not a role; give admin or operator", quote(request.role()));
+  }
+  const std::string id = occasion.id.substr(0, kIdDigits);
+  if (state.api_tokens.size() >= kMaxTokens) {
+    return fail("too_many_tokens", "there are {} tokens already; revoke some with `sublet tokens revoke`", kMaxTokens);
+  }
+  if (state.api_tokens.contains(id)) return fail("busy", "the new token's id was taken; try again");
+  v1::ApiTokenRecord token;
+  token.set_id(id);
+  token.set_hash(hash);
+  token.set_role(request.role());
+  token.set_by(occasion.by);
+  token.set_note(one_line(occasion.note, kMaxNoteBytes));
+  *token.mutable_created_at() = to_timestamp(occasion.now);
+  if (!request.ttl().empty()) *token.mutable_expires_at() = to_timestamp(occasion.now + TRY(parse_ttl(request.ttl())));
+  return Delta{.api_tokens = {{id, token}},
+               .history = {occasion.event("token", fmt::format("Made the {} token {}.", token.role(), id))}};
+}
+
+v1::ApiTokenInfo describe_token(const v1::ApiTokenRecord& token) {
+  v1::ApiTokenInfo info;
+  info.set_id(token.id());
+  info.set_role(token.role());
+  info.set_by(token.by());
+  info.set_note(token.note());
+  *info.mutable_created_at() = token.created_at();
+  if (token.has_expires_at()) *info.mutable_expires_at() = token.expires_at();
+  return info;
+}
+
+// A slip in the id must not pass for a revocation, so a repeat is told apart by its warning alone.
+Result<Decision> rules::rule(const Situation& situation, const RevokeToken& command, const Occasion& occasion) {
+  if (command.id.size() != kIdDigits || command.id.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    return fail("invalid_request", "a token's id has {} hex digits; `sublet tokens list` shows them", kIdDigits);
+  }
+  Decision decision;
+  if (!situation.state.api_tokens.contains(command.id)) {
+    decision.answer.set_summary(fmt::format("There is no token {}.", command.id));
+    decision.answer.add_warnings("nothing was revoked now; `sublet tokens list` shows the tokens that still work");
+    return decision;
+  }
+  decision.answer.set_summary(fmt::format("Revoking the token {}.", command.id));
+  decision.delta.api_tokens[command.id] = std::nullopt;
+  decision.delta.history.push_back(occasion.event("token", decision.answer.summary()));
+  return decision;
+}
+
+}  // namespace sublet::controller
