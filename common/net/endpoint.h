@@ -11,6 +11,7 @@
 namespace sublet::net {
 
 inline constexpr uint16_t kAgentPort = 7710;
+inline constexpr uint16_t kApiPort = 7711;
 
 struct Endpoint {
   std::string host;  // A name or an address. IPv6 has no brackets here.

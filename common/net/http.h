@@ -14,6 +14,7 @@ namespace sublet::net {
 
 inline constexpr std::string_view kJson = "application/json";
 inline constexpr std::string_view kProtobuf = "application/x-protobuf";
+inline constexpr std::string_view kOctetStream = "application/octet-stream";
 inline constexpr std::string_view kPlainText = "text/plain; charset=utf-8";
 
 // Who is at the other end, as the kernel and TLS tell it.
@@ -30,6 +31,9 @@ struct Request {
   std::map<std::string, std::string> query;
   std::string content_type;
   std::string body;
+  std::string bearer;  // The secret in "Authorization: Bearer".
+  // Who first asked, in a request that a controller passes on. Anyone can send it, so believe only a known peer's.
+  std::string on_behalf_of;
   Peer peer;  // Set by a server, ignored by a client.
 };
 

@@ -1,6 +1,7 @@
 #include "common/net/pki.h"
 
 #include <openssl/ec.h>
+#include <openssl/err.h>
 
 #include <array>
 #include <vector>
@@ -109,6 +110,27 @@ Result<Key> proven_key(std::string_view request_pem) {
   return key;
 }
 
+Result<> check_issued_to_client(X509* certificate, X509* ca) {
+  const Owned<X509_STORE, X509_STORE_free> trusted(X509_STORE_new());
+  const Owned<X509_STORE_CTX, X509_STORE_CTX_free> check(X509_STORE_CTX_new());
+  const bool is_ready = trusted && check && X509_STORE_add_cert(trusted.get(), ca) == 1 &&
+                        X509_STORE_set_flags(trusted.get(), X509_V_FLAG_NO_CHECK_TIME) == 1 &&
+                        X509_STORE_set_purpose(trusted.get(), X509_PURPOSE_SSL_CLIENT) == 1 &&
+                        X509_STORE_CTX_init(check.get(), trusted.get(), certificate, nullptr) == 1;
+  if (!is_ready) return openssl_failure("check a certificate");
+  if (X509_verify_cert(check.get()) == 1) return {};
+  ERR_clear_error();
+  return fail("bad_pem", "the certificate is not a client's from this CA ({})",
+              X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get())));
+}
+
+Result<Time> expiry_of(const X509* certificate) {
+  std::tm parts{};
+  if (ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &parts) != 1)
+    return openssl_failure("read a certificate's date");
+  return Clock::from_time_t(std::min(timegm(&parts), Clock::to_time_t(Time::max())));
+}
+
 }  // namespace
 
 Result<std::string> make_key() {
@@ -154,6 +176,18 @@ Result<std::string> sign_client_certificate(const Identity& ca, std::string_view
   }
   const Key key = TRY(proven_key(request_pem));
   return issue(ca, {common_name, key.get(), leaf_extensions("clientAuth"), lifetime, now});
+}
+
+Result<ClientCertificate> check_client_credentials(const Credentials& credentials) {
+  const Key key = TRY(read_key(credentials.identity.key_pem));
+  const Certificate certificate = TRY(read_certificate(credentials.identity.certificate_pem));
+  const Certificate ca = TRY(read_certificate(credentials.ca_pem));
+  TRY(check_issued_to_client(certificate.get(), ca.get()));
+  if (X509_check_private_key(certificate.get(), key.get()) != 1) {
+    return fail("bad_pem", "the certificate is for another key: {}", openssl_reason());
+  }
+  const Time expires_at = TRY(expiry_of(certificate.get()));
+  return ClientCertificate{common_name_of(certificate.get()), expires_at};
 }
 
 Result<std::string> certificate_fingerprint(std::string_view certificate_pem) {

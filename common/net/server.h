@@ -1,4 +1,4 @@
-// An HTTP/1.1 server on a Unix socket, plain TCP or TLS 1.3. The last also accepts agents' links.
+// An HTTP/1.1 server on a Unix socket, plain TCP or TLS 1.3. The last can also accept agents' links.
 #pragma once
 
 #include <filesystem>
@@ -26,9 +26,11 @@ struct ServerOptions {
   // Words the server's own refusals: 400 "bad_request", 403 "no_certificate", 413 and 431 "too_large", 500 "internal".
   std::function<Response(int status, const Error&)> refusal = error_response;
   Duration handshake_timeout = 10s;
-  Duration idle_timeout = 30s;  // For a whole request to arrive, and for a response to be taken.
+  Duration idle_timeout = 30s;  // For a whole request to arrive, and for a short response to be taken.
   // Connections that have shown no certificate. Further ones wait in the kernel's backlog.
   size_t max_anonymous_connections = 512;
+  // While one waits there, the connection that has longest owed a request gives way, once it has had this much time.
+  Duration crowded_timeout = 3s;
 };
 
 // They run on the loop's thread. Each link gets `opened`, its messages, and then `closed` once; the pointer is the same
@@ -60,5 +62,8 @@ Result<std::unique_ptr<Server>> serve_tcp(EventLoop& loop, const Endpoint& endpo
 // A client may show no certificate, but one that it shows must be the CA's. Only then can it open a link, at kLinkPath.
 Result<std::unique_ptr<Server>> serve_tls(EventLoop& loop, const Endpoint& endpoint, const Credentials& credentials,
                                           ServerOptions options, LinkHandlers links);
+// The same, but it takes no links.
+Result<std::unique_ptr<Server>> serve_tls(EventLoop& loop, const Endpoint& endpoint, const Credentials& credentials,
+                                          ServerOptions options);
 
 }  // namespace sublet::net

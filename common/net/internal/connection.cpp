@@ -45,11 +45,7 @@ void forget_errors() {
 std::string verified_name(const SSL* tls) {
   const X509* certificate = SSL_get0_peer_certificate(tls);
   if (certificate == nullptr || SSL_get_verify_result(tls) != X509_V_OK) return {};
-  const X509_NAME* subject = X509_get_subject_name(certificate);
-  const int index = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
-  if (index < 0) return {};
-  const ASN1_STRING* name = X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, index));
-  return {reinterpret_cast<const char*>(ASN1_STRING_get0_data(name)), static_cast<size_t>(ASN1_STRING_length(name))};
+  return common_name_of(certificate);
 }
 
 std::string describe_distrust(long verdict) {

@@ -8,6 +8,7 @@ namespace sublet::net {
 namespace {
 
 constexpr Duration kLingerTime = 2s;
+constexpr size_t kSlowestBytesPerSecond = 256U << 10U;
 
 class HttpSession final : public Session, public std::enable_shared_from_this<HttpSession> {
  public:
@@ -32,7 +33,7 @@ class HttpSession final : public Session, public std::enable_shared_from_this<Ht
     output_ = format_response_head(*response, keep_alive_);
     if (wants_body_) output_ += response->body;
     unsent_ = output_;
-    allow(options_.idle_timeout);
+    allow(options_.idle_timeout + std::chrono::seconds(output_.size() / kSlowestBytesPerSecond));
     write();
   }
 
@@ -81,10 +82,9 @@ class HttpSession final : public Session, public std::enable_shared_from_this<Ht
     Result<Request> request = decode_target(message.target);
     if (!request) return refuse(400, request.error());
     if (service_->links && request->path == kLinkPath) return upgrade(message);
-    request->method = std::move(message.method);
-    request->content_type = message.headers["content-type"];
-    request->body = std::move(message.body);
+    fill_request(*request, std::move(message));
     request->peer = peer_;
+    events_.working();
     allow(kUntilAnswered);
     options_.handler(std::move(*request), make_respond());
   }
@@ -128,7 +128,7 @@ class HttpSession final : public Session, public std::enable_shared_from_this<Ht
   }
 
   void write() {
-    if (unsent_.empty()) return keep_alive_ ? await_request() : linger();
+    if (unsent_.empty()) return on_answered();
     stream_->run(
         [this](Connection& connection) {
           const Step step = connection.write(unsent_);
@@ -136,6 +136,11 @@ class HttpSession final : public Session, public std::enable_shared_from_this<Ht
           return step;
         },
         then(&HttpSession::write));
+  }
+
+  void on_answered() {
+    events_.idle();
+    keep_alive_ ? await_request() : linger();
   }
 
   void linger() {

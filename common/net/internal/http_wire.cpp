@@ -81,6 +81,19 @@ std::string body_headers(std::string_view content_type, std::string_view body) {
   return content_type.empty() ? length : fmt::format("Content-Type: {}\r\n{}", one_line(content_type), length);
 }
 
+std::string caller_headers(const Request& request) {
+  std::string headers;
+  if (!request.bearer.empty()) headers += fmt::format("Authorization: Bearer {}\r\n", one_line(request.bearer));
+  if (!request.on_behalf_of.empty())
+    headers += fmt::format("Sublet-On-Behalf-Of: {}\r\n", one_line(request.on_behalf_of));
+  return headers;
+}
+
+std::string bearer_of(std::string_view authorization) {
+  const Strings parts = words(authorization);
+  return parts.size() == 2 && lower(parts[0]) == "bearer" ? parts[1] : "";
+}
+
 }  // namespace
 
 std::unique_ptr<HttpParser> request_parser(size_t max_header_bytes, size_t max_body_bytes) {
@@ -93,9 +106,17 @@ std::unique_ptr<HttpParser> response_parser(size_t max_body_bytes) {
 
 std::string format_request(const Request& request, std::string_view host, std::string_view target) {
   const bool has_body = request.method != "GET" || !request.body.empty();
-  return fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: sublet/{}\r\nConnection: close\r\n{}\r\n{}",
-                     request.method, target, host, version(),
+  return fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: sublet/{}\r\nConnection: close\r\n{}{}\r\n{}",
+                     request.method, target, host, version(), caller_headers(request),
                      has_body ? body_headers(request.content_type, request.body) : "", request.body);
+}
+
+void fill_request(Request& request, HttpMessage message) {
+  request.method = std::move(message.method);
+  request.content_type = message.headers["content-type"];
+  request.body = std::move(message.body);
+  request.bearer = bearer_of(message.headers["authorization"]);
+  request.on_behalf_of = one_line(message.headers["sublet-on-behalf-of"]);
 }
 
 std::string format_response_head(const Response& response, bool keep_alive) {

@@ -37,6 +37,8 @@ std::unique_ptr<HttpParser> response_parser(size_t max_body_bytes);
 
 // For a connection that is used once.
 std::string format_request(const Request& request, std::string_view host, std::string_view target);
+// The inverse, for a message whose target has been decoded into `request`.
+void fill_request(Request& request, HttpMessage message);
 // All but the body.
 std::string format_response_head(const Response& response, bool keep_alive);
 

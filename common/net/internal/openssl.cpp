@@ -77,6 +77,14 @@ Result<std::string> to_pem(const CertificateRequest& request) {
   return write_pem([&](BIO* bio) { return PEM_write_bio_X509_REQ(bio, request.get()); });
 }
 
+std::string common_name_of(const X509* certificate) {
+  const X509_NAME* subject = X509_get_subject_name(certificate);
+  const int index = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
+  if (index < 0) return {};
+  const ASN1_STRING* name = X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, index));
+  return {reinterpret_cast<const char*>(ASN1_STRING_get0_data(name)), static_cast<size_t>(ASN1_STRING_length(name))};
+}
+
 Result<std::string> fingerprint(const X509* certificate) { return digest_of_der(certificate, i2d_X509); }
 
 Result<std::string> fingerprint(const EVP_PKEY* public_key) { return digest_of_der(public_key, i2d_PUBKEY); }

@@ -38,6 +38,9 @@ Result<std::string> to_pem(const Key& key);
 Result<std::string> to_pem(const Certificate& certificate);
 Result<std::string> to_pem(const CertificateRequest& request);
 
+// Empty if it has none.
+std::string common_name_of(const X509* certificate);
+
 Result<std::string> fingerprint(const X509* certificate);
 Result<std::string> fingerprint(const EVP_PKEY* public_key);
 

@@ -116,7 +116,7 @@ Result<sys::Fd> connect_unix(const std::filesystem::path& path, Duration timeout
     return made;
   }
   const int number = errno;
-  if (number == EAGAIN) return fail("timed_out", "it takes no more connections");
+  if (number == EAGAIN) return fail("unreachable", "it takes no more connections");
   return fail(number == EACCES || number == EPERM ? "permission_denied" : "unreachable", "{}", describe(number));
 }
 

@@ -20,7 +20,7 @@ void async_teardown(beast::role_type, Stream& stream, Handler&& handler) {
 
 namespace {
 
-class Websocket final : public Session, public std::enable_shared_from_this<Websocket> {
+class Websocket final : public WatchedSession, public std::enable_shared_from_this<Websocket> {
  public:
   Websocket(LoopCore loop, std::unique_ptr<Stream> stream, const LinkLimits& limits, WebsocketEvents events)
       : loop_(std::move(loop)),
@@ -68,6 +68,12 @@ class Websocket final : public Session, public std::enable_shared_from_this<Webs
     ended_ = true;
     timer_.cancel();
     stream_->close();
+  }
+
+  SteadyClock::duration silence() const override { return SteadyClock::now() - stream_->last_heard(); }
+
+  void ping() override {
+    if (link_ && !closing_since_ && !std::exchange(pinging_, true)) socket_.async_ping({}, then(&Websocket::on_pinged));
   }
 
  private:
@@ -121,13 +127,12 @@ class Websocket final : public Session, public std::enable_shared_from_this<Webs
   }
 
   void watch() {
-    const auto now = SteadyClock::now();
-    const auto silence = now - stream_->last_heard();
-    if (closing_since_ && now - *closing_since_ >= limits_.dead_after) return end(kClosedHere);
-    if (silence >= limits_.dead_after) return end("the peer was silent for " + format_duration(limits_.dead_after));
-    if (silence < limits_.ping_after) return watch_in(limits_.ping_after - silence);
-    if (link_ && !closing_since_ && !std::exchange(pinging_, true)) socket_.async_ping({}, then(&Websocket::on_pinged));
-    watch_in(std::min<SteadyClock::duration>(limits_.ping_after, limits_.dead_after - silence));
+    const auto quiet = silence();
+    if (closing_since_ && SteadyClock::now() - *closing_since_ >= limits_.dead_after) return end(kClosedHere);
+    if (quiet >= limits_.dead_after) return end("the peer was silent for " + format_duration(limits_.dead_after));
+    if (quiet < limits_.ping_after) return watch_in(limits_.ping_after - quiet);
+    ping();
+    watch_in(std::min<SteadyClock::duration>(limits_.ping_after, limits_.dead_after - quiet));
   }
 
   void on_pinged() { pinging_ = false; }
@@ -213,8 +218,8 @@ std::weak_ptr<Session> accept_websocket(LoopCore loop, std::unique_ptr<Stream> s
   return socket;
 }
 
-std::weak_ptr<Session> open_websocket(LoopCore loop, std::unique_ptr<Stream> stream, const LinkLimits& limits,
-                                      WebsocketEvents events) {
+std::weak_ptr<WatchedSession> open_websocket(LoopCore loop, std::unique_ptr<Stream> stream, const LinkLimits& limits,
+                                             WebsocketEvents events) {
   const auto socket = std::make_shared<Websocket>(std::move(loop), std::move(stream), limits, std::move(events));
   socket->open();
   return socket;

@@ -21,6 +21,13 @@ class Session {
   virtual void drop() = 0;
 };
 
+// A client's end of a link, which may keep a closer watch than the heartbeat does.
+class WatchedSession : public Session {
+ public:
+  virtual SteadyClock::duration silence() const = 0;
+  virtual void ping() = 0;
+};
+
 // None runs inside the call that starts the websocket.
 struct WebsocketEvents {
   std::function<void(const std::shared_ptr<Link>&)> opened;
@@ -32,7 +39,7 @@ struct WebsocketEvents {
 // Answers an upgrade request that has been read from the stream.
 std::weak_ptr<Session> accept_websocket(LoopCore loop, std::unique_ptr<Stream> stream, const Headers& request,
                                         const LinkLimits& limits, WebsocketEvents events);
-std::weak_ptr<Session> open_websocket(LoopCore loop, std::unique_ptr<Stream> stream, const LinkLimits& limits,
-                                      WebsocketEvents events);
+std::weak_ptr<WatchedSession> open_websocket(LoopCore loop, std::unique_ptr<Stream> stream, const LinkLimits& limits,
+                                             WebsocketEvents events);
 
 }  // namespace sublet::net

@@ -134,6 +134,21 @@ TEST_CASE_METHOD(HttpFixture, "connections over the limit wait their turn") {
   CHECK_THAT(second.receive(), Contains("201"));
 }
 
+TEST_CASE_METHOD(HttpFixture, "a full server drops an idle connection for a waiting one, but never one being served") {
+  options.max_anonymous_connections = 2;
+  options.handshake_timeout = options.idle_timeout = 1h;
+  options.crowded_timeout = 500ms;
+  const auto server = on_tcp();
+  RawPeer served(server->port());
+  served.send("GET /hold HTTP/1.0\r\n\r\n");
+  const Respond respond = held.take();
+  RawPeer idle(server->port());
+  CHECK(must(get_url({false, loopback(server->port()), "/next"})).body == "/next");
+  CHECK(idle.receive().empty());
+  respond({.body = "late"});
+  CHECK_THAT(served.receive(), Contains("late"));
+}
+
 TEST_CASE_METHOD(HttpFixture, "the server accepts again after running out of descriptors") {
   const auto server = on_tcp();
   rlimit usual{};
@@ -169,6 +184,38 @@ TEST_CASE_METHOD(HttpFixture, "a pinned call reaches the CA's server, but opens 
   CHECK(peer.address == "127.0.0.1");
   CHECK(peer.common_name.empty());
   CHECK(must(call_pinned(loopback(server->port()), authority.fingerprint, {.path = "/v1/link"})).status == 403);
+}
+
+TEST_CASE_METHOD(HttpFixture, "a call with credentials is known by name, even to a server that takes no links") {
+  const Authority authority;
+  const auto server = must(serve_tls(loop, loopback(), authority.server, options));
+  const Request asked{.path = "/v1/link", .bearer = "s3cret", .on_behalf_of = "zoë on head\r\nA: b"};
+  CHECK(must(call_tls(loopback(server->port()), authority.agent("standby"), asked)).status == 201);
+  const Request request = seen.take();
+  CHECK(request.peer.common_name == "standby");
+  CHECK(request.bearer == "s3cret");
+  CHECK_THAT(request.on_behalf_of, Contains("zoë on head") && Contains("A: b") && !Contains("\n"));
+  CHECK(refusal(call_tls(loopback(server->port()), Authority().agent(), asked)).code == "wrong_ca");
+}
+
+TEST_CASE_METHOD(HttpFixture, "only the bearer scheme gives a bearer") {
+  const auto server = on_tcp();
+  RawPeer peer(server->port());
+  peer.send("GET / HTTP/1.1\r\nauthorization: bEARER  abc\r\n\r\nGET / HTTP/1.1\r\nAuthorization: Basic abc\r\n\r\n");
+  CHECK(seen.take().bearer == "abc");
+  CHECK(seen.take().bearer.empty());
+}
+
+TEST_CASE_METHOD(HttpFixture, "a frozen server is unreachable by the connect deadline, and a slow one is not") {
+  const CallLimits brief{.deadline = 1h, .connect_deadline = 100ms};
+  const sys::Fd frozen_tcp = must(listen_tcp(loopback()));
+  const sys::Fd frozen_unix = must(listen_unix(dir.path() / "frozen", 0600));
+  CHECK(refusal(call_pinned(local_address(frozen_tcp.get()).endpoint(), "", {}, brief)).code == "unreachable");
+  CHECK(refusal(call_unix(dir.path() / "frozen", {}, brief)).code == "unreachable");
+  const auto server = on_unix();
+  CHECK(refusal(call_unix(socket, {.path = "/hold"}, {.deadline = 1500ms, .connect_deadline = 1s})).code ==
+        "timed_out");
+  CHECK(seen.take().path == "/hold");
 }
 
 TEST_CASE_METHOD(HttpFixture, "a pinned call sends nothing to any other server") {

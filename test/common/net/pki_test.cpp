@@ -23,6 +23,21 @@ TEST_CASE("a client certificate is backdated, and serves only as a client's") {
   CHECK(ASN1_TIME_cmp_time_t(X509_get0_notAfter(certificate.get()), Clock::to_time_t(Clock::now() + 3650 * 24h)) > 0);
 }
 
+TEST_CASE("client credentials are checked for their CA, purpose and key, but not their date") {
+  const Authority ours;
+  const std::string& ca_pem = ours.ca.certificate_pem;
+  const std::string key = must(make_key());
+  const Time long_ago = Clock::from_time_t(1'000'000'000);
+  const std::string expired =
+      must(sign_client_certificate(ours.ca, must(make_certificate_request(key)), "m-9", 1h, long_ago));
+  const ClientCertificate checked = must(check_client_credentials({{key, expired}, ca_pem}));
+  CHECK(checked.common_name == "m-9");
+  CHECK(checked.expires_at == long_ago + 1h);
+  CHECK_THAT(refusal(check_client_credentials({{must(make_key()), expired}, ca_pem})).message, Contains("another key"));
+  CHECK_THAT(refusal(check_client_credentials({Authority().agent().identity, ca_pem})).message, Contains("this CA"));
+  CHECK_THAT(refusal(check_client_credentials(ours.server)).message, Contains("not a client's"));
+}
+
 TEST_CASE("a request for a key that did not sign it is refused") {
   const CertificateRequest request = must(read_request(must(make_certificate_request(must(make_key())))));
   REQUIRE(X509_REQ_sign(request.get(), must(read_key(must(make_key()))).get(), EVP_sha256()) > 0);

@@ -1,3 +1,4 @@
+#include "common/net/api_token.h"
 #include "common/net/backoff.h"
 #include "common/net/join_token.h"
 #include "test/common/net/fixtures.h"
@@ -20,6 +21,19 @@ TEST_CASE("a damaged join token is refused without being quoted") {
   CHECK_THAT(refusal(parse_join_token(text.substr(0, 90))).message, Contains("cut off"));
   CHECK_THAT(refusal(parse_join_token(text + "0")).message, Contains("too long") && !Contains(secret));
   CHECK_THAT(refusal(parse_join_token("sublet1-" + std::string(97, 'a'))).message, Contains("garbled"));
+}
+
+TEST_CASE("a token of the other kind, or in UTF-16, is named as such") {
+  const ApiToken token{std::string(64, 'a'), make_api_secret()};
+  const std::string text = format_api_token(token);
+  CHECK(text == "sublet-api1-" + token.ca_fingerprint + "-" + token.secret);
+  CHECK(must(parse_api_token(text + "\r\n")).secret == token.secret);
+  CHECK_THAT(refusal(parse_join_token(text)).message, Contains("is an API token, not a join token"));
+  CHECK_THAT(refusal(parse_api_token(format_join_token({token.ca_fingerprint, token.secret}))).message,
+             Contains("is a join token, not an API token") && !Contains(token.secret));
+  const std::string wide =
+      GENERATE(std::string("\xFF\xFEs\0", 4), std::string("\xFE\xFF\0s", 4), std::string("s\0u\0", 4));
+  CHECK_THAT(refusal(parse_api_token(wide)).message, Contains("UTF-16"));
 }
 
 TEST_CASE("endpoints take a default port, and IPv6 goes in brackets") {
