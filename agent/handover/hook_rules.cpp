@@ -23,6 +23,12 @@ Walk::Rule Walk::run_hook(const std::string& name) const {
   return save(next);
 }
 
+Walk::Rule Walk::run_hook_until_it_succeeds(const std::string& name) const {
+  if (facts_.tried.contains(Action::stop_hook)) return rest(waiting("about to run the owner's hook again", 5s));
+  if (hook_failure(name)) return Step{Action::stop_hook};
+  return run_hook(name);
+}
+
 std::optional<std::string> Walk::hook_failure(const std::string& name) const {
   if (name.empty() || state_.hook_done()) return std::nullopt;
   const HookRun& hook = units().hook;

@@ -6,20 +6,26 @@
 namespace sublet::agent {
 
 Step Walk::vacating() const {
-  if (state_.boot_id() != facts_.boot_id) return enter(v1::PHASE_VACATING);
   FOLLOW(await_running_hook());
-  if (!wanted_.loan || !wanted_.is_node) return enter(v1::PHASE_RESTORING);
+  FOLLOW(follow_request());
+  if (state_.boot_id() != facts_.boot_id) return enter(v1::PHASE_VACATING);
   if (const auto failure = hook_failure(owner_.vacate_hook())) {
     // After a reboot, what the hook talks to may not be up yet, and the owner is off already.
     if (state_.vacated_boot_id().empty() || timed_out()) return give_up_vacating(*failure);
-    if (!facts_.tried.contains(Action::stop_hook)) return {Action::stop_hook};
   }
-  if (facts_.tried.contains(Action::stop_hook)) return rest(waiting("about to run the owner's hook again", 5s));
-  FOLLOW(run_hook(owner_.vacate_hook()));
+  FOLLOW(run_hook_until_it_succeeds(owner_.vacate_hook()));
   FOLLOW(clear_owner_away());
-  Step step = enter(v1::PHASE_LENT);
-  step.state.set_vacated_boot_id(facts_.boot_id);
-  return step;
+  return enter(wants_maintenance() ? v1::PHASE_MAINTENANCE : v1::PHASE_LENT);
+}
+
+// A vacate goes on for another request than it began for, if that one could have begun it.
+Walk::Rule Walk::follow_request() const {
+  if (!wants_loan() && !wants_maintenance()) return enter(v1::PHASE_RESTORING);
+  if (state_.loan_id() == request_id()) return std::nullopt;
+  if (wants_loan() && !may_lend()) return enter(v1::PHASE_RESTORING);
+  v1::HandoverState next = state_;
+  next.set_loan_id(request_id());
+  return save(next);
 }
 
 Walk::Rule Walk::clear_owner_away() const {
@@ -41,19 +47,23 @@ Walk::Rule Walk::clear_owner_away() const {
 Step Walk::give_up_vacating(const std::string& cause) const {
   Step step = enter(v1::PHASE_RESTORING);
   v1::FailedVacate& failed = *step.state.mutable_failed_vacate();
-  failed.set_loan_id(wanted_.loan->id());
+  failed.set_loan_id(request_id());
   failed.set_cause(one_line(cause));
   return step;
 }
 
-Step Walk::lent() const {
-  if (!wanted_.loan || !wanted_.is_node) return enter(v1::PHASE_RECLAIMING);
-  if (state_.vacated_boot_id() != facts_.boot_id) return enter(v1::PHASE_VACATING);
+// Only a unit that was named after the owner had left can be running here, or one whose bar was taken away.
+Walk::Rule Walk::keep_owner_stopped() const {
   FOLLOW(need_units());
-  // Only a unit that was named after the node was lent can be running here.
-  if (const Strings& running = units().not_stopped; !running.empty()) {
-    return attempt({.action = Action::stop_owner, .names = running}, "stopping " + join(running, ", "));
-  }
+  const Strings& running = units().not_stopped;
+  if (running.empty()) return std::nullopt;
+  return attempt({.action = Action::stop_owner, .names = running}, "stopping " + join(running, ", "));
+}
+
+Step Walk::lent() const {
+  if (!wants_loan()) return enter(v1::PHASE_RECLAIMING);
+  if (state_.vacated_boot_id() != facts_.boot_id) return enter(v1::PHASE_VACATING);
+  FOLLOW(keep_owner_stopped());
   if (!facts_.gate_open) return attempt({Action::open_gate}, "opening the gate");
   if (const v1::Hold* fault = hold_blocking(blocks::kJobs)) {
     FOLLOW(keep_drained(reason_for(*fault)));
@@ -69,6 +79,7 @@ Step Walk::offer_to_slurm() const {
     if (!facts_.slurm) return {Action::read_slurm};
     if (*facts_.slurm) FOLLOW(keep_drained("sublet: waiting for slurmd"));
   }
+  if (wanted_.checks_pending) return rest(waiting("checking the node", kWhenWoken));
   FOLLOW(keep_slurmd_running());
   FOLLOW(need_slurm());
   const Service service = service_of(slurm_node(), facts_.gate_refused);

@@ -123,7 +123,8 @@ Result<> LocalMachine::act(const Step& step, const Wanted& wanted) {
     case Action::close_admissions: return close_admissions(step.names);
     case Action::forget_refusals: return gate_.forget_refusals(1min);
     case Action::fit_bars: return systemd_.keep_drop_ins(kBarDropIn, step.names, bar_drop_in());
-    case Action::bar_owner: return discard(sys::write_file(paths_.barred, "This node is lent to Slurm.\n"));
+    case Action::bar_owner:
+      return discard(sys::write_file(paths_.barred, "This node is lent to Slurm, or in maintenance.\n"));
     case Action::unbar_owner: return discard(sys::remove_file(paths_.barred));
     case Action::stop_owner: return systemd_.control({"stop"}, step.names, kUnitWait);
     case Action::start_owner: return systemd_.control({"start"}, step.names, kUnitWait);
@@ -161,7 +162,7 @@ Result<> LocalMachine::close_admissions(const Strings& job_ids) const {
 }
 
 Result<> LocalMachine::run_hook(const std::string& name, const Wanted& wanted) const {
-  const bool vacating = state().phase() == v1::PHASE_VACATING;
+  const bool vacating = state().phase() != v1::PHASE_RESTORING;
   return start_hook(systemd_, paths_.hooks / name, hook_run_id(state()),
                     {vacating ? "SUBLET_HOOK=vacate" : "SUBLET_HOOK=restore", "SUBLET_NODE=" + wanted.node_name,
                      "SUBLET_OWNER=" + state().owner().name(), "SUBLET_LOAN=" + state().loan_id()});
@@ -169,8 +170,9 @@ Result<> LocalMachine::run_hook(const std::string& name, const Wanted& wanted) c
 
 // It is fitted while the owner has the node, so that a handover only makes or removes one file.
 std::string LocalMachine::bar_drop_in() const {
-  return fmt::format("{}# This unit does not start while the node is lent to Slurm.\n[Unit]\nConditionPathExists=!{}\n",
-                     kFileHeader, paths_.barred.native());
+  return fmt::format(
+      "{}# This unit does not start while the node is lent or in maintenance.\n[Unit]\nConditionPathExists=!{}\n",
+      kFileHeader, paths_.barred.native());
 }
 
 }  // namespace sublet::agent

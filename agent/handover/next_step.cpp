@@ -31,6 +31,7 @@ Step Walk::next() const {
     case v1::PHASE_VACATING: return vacating();
     case v1::PHASE_LENT: return lent();
     case v1::PHASE_RESTORING: return restoring();
+    case v1::PHASE_MAINTENANCE: return maintenance();
     // A phase that a later release wrote is walked back by the one road that assumes nothing.
     default: return reclaiming();
   }
@@ -45,9 +46,17 @@ Step Walk::enter(v1::Phase phase) const {
   if (phase != v1::PHASE_VACATING && state_.has_failed_vacate()) *next.mutable_failed_vacate() = state_.failed_vacate();
   if (phase == v1::PHASE_OWNED) return save(next);
   *next.mutable_owner() = owner_;
-  next.set_loan_id(wanted_.loan ? wanted_.loan->id() : state_.loan_id());
-  if (phase != v1::PHASE_RESTORING) next.set_vacated_boot_id(state_.vacated_boot_id());
+  next.set_loan_id(request_id().empty() ? state_.loan_id() : request_id());
+  if (phase == v1::PHASE_RESTORING) return save(next);
+  const bool has_vacated = state_.phase() == v1::PHASE_VACATING && phase != v1::PHASE_VACATING;
+  next.set_vacated_boot_id(has_vacated ? facts_.boot_id : state_.vacated_boot_id());
+  if (phase == v1::PHASE_MAINTENANCE) next.set_hook_done(next.vacated_boot_id() == facts_.boot_id);
   return save(next);
+}
+
+std::string Walk::request_id() const {
+  if (wants_maintenance()) return wanted_.maintenance->id();
+  return wants_loan() ? wanted_.loan->id() : "";
 }
 
 // A unit is written down before it is stopped, so that it is started again whatever the settings say by then.
@@ -63,7 +72,7 @@ Walk::Rule Walk::keep_tenants_apart() const {
   const v1::Phase phase = state_.phase();
   const bool owner_may_run =
       phase == v1::PHASE_NONE || phase == v1::PHASE_JOINING || phase == v1::PHASE_OWNED || phase == v1::PHASE_RESTORING;
-  if (facts_.gate_open && (owner_may_run || phase == v1::PHASE_VACATING)) {
+  if (facts_.gate_open && (owner_may_run || phase == v1::PHASE_VACATING || phase == v1::PHASE_MAINTENANCE)) {
     return attempt({Action::shut_gate}, "shutting the gate");
   }
   if (!facts_.bars_fitted) {

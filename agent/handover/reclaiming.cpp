@@ -31,19 +31,19 @@ Step await_processes(std::string_view code, const std::string& what) {
 }  // namespace
 
 Step Walk::reclaiming() const {
-  if (wanted_.loan && wanted_.is_node) return enter(v1::PHASE_LENT);
+  if (wants_loan()) return enter(v1::PHASE_LENT);
   // With the gate shut and no admission open, Slurm has nothing to add to the machine's own proof.
   if (facts_.gate_open || !facts_.admissions.empty()) FOLLOW(await_jobs());
   if (facts_.gate_open) return attempt({Action::shut_gate}, "shutting the gate");
   FOLLOW(prove_empty());
-  return enter(v1::PHASE_RESTORING);
+  return enter(wants_maintenance() ? v1::PHASE_MAINTENANCE : v1::PHASE_RESTORING);
 }
 
 // Met when Slurm freshly shows the node drained and without jobs, or has been out of reach for too long to ask.
 Walk::Rule Walk::await_jobs() const {
   if (!facts_.slurm) return Step{Action::read_slurm};
   if (*facts_.slurm) {
-    FOLLOW(keep_drained(kNotLentReason));
+    FOLLOW(keep_drained(wants_maintenance() ? kMaintenanceReason : kNotLentReason));
     if (!facts_.jobs) return Step{Action::read_jobs};
   }
   if (!*facts_.slurm || !*facts_.jobs) {

@@ -17,7 +17,7 @@ v1::Hold restore_hold(const std::string& cause) {
 Step Walk::restoring() const {
   if (state_.boot_id() != facts_.boot_id) return enter(v1::PHASE_RESTORING);
   Rule rule = await_running_hook();
-  if (!rule && may_lend()) return enter(v1::PHASE_VACATING);
+  if (!rule && may_vacate()) return enter(v1::PHASE_VACATING);
   if (!rule) rule = start_owner();
   if (!rule) rule = await_owner_ready();
   if (!rule) return enter(v1::PHASE_OWNED);

@@ -18,10 +18,13 @@ struct Wanted {
   bool is_node = false;
   bool listed = false;  // slurmctld knows the node, with its present hardware.
   std::optional<v1::Loan> loan;
+  std::optional<v1::Maintenance> maintenance;  // While it stands, the loan waits.
   v1::Owner owner;
   bool end_jobs = false;
   // Slurm and munge are in place, the hardware has been probed, and the GPUs' device files are there.
   bool machine_ready = false;
+  // A check of the node's fitness has no result yet. That is no reason to drain it, and no leave to lend or resume it.
+  bool checks_pending = false;
   std::vector<v1::Hold> holds;  // Of the other lanes and the controller.
   std::string slurmd_options;   // slurmd restarts when this changes.
 };

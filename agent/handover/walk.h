@@ -32,6 +32,10 @@ class Walk {
   const Units& units() const { return **facts_.units; }
   const Occupants& occupants() const { return **facts_.occupants; }
   const v1::Hold* hold_blocking(std::string_view what) const;
+  bool wants_loan() const { return wanted_.is_node && wanted_.loan && !wanted_.maintenance; }
+  bool wants_maintenance() const { return wanted_.is_node && wanted_.maintenance; }
+  // Of the maintenance or the loan that the owner is to leave for. Empty if there is neither.
+  std::string request_id() const;
 
   // slurm_rules.cpp
   Rule need_slurm() const;
@@ -47,14 +51,25 @@ class Walk {
   Step owned() const;
   Step leaving() const;
   std::vector<v1::Hold> owner_holds() const;
+  bool is_held_from_slurm() const;
   bool may_lend() const;
+  bool may_vacate() const;
 
   // lending.cpp
   Step vacating() const;
   Step lent() const;
+  Rule follow_request() const;
   Rule clear_owner_away() const;
+  Rule keep_owner_stopped() const;
   Step give_up_vacating(const std::string& cause) const;
   Step offer_to_slurm() const;
+
+  // maintenance.cpp
+  Step maintenance() const;
+  Step begin_attempt() const;
+  Step release_to_slurm() const;
+  Rule repeat_hook_after_boot() const;
+  Rule keep_out_of_service() const;
 
   // reclaiming.cpp
   Step reclaiming() const;
@@ -70,6 +85,7 @@ class Walk {
   // hook_rules.cpp
   Rule await_running_hook() const;
   Rule run_hook(const std::string& name) const;
+  Rule run_hook_until_it_succeeds(const std::string& name) const;
   std::optional<std::string> hook_failure(const std::string& name) const;
   Duration timeout() const;
   bool timed_out() const;

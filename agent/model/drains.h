@@ -9,6 +9,7 @@
 namespace sublet::agent {
 
 inline constexpr std::string_view kNotLentReason = "sublet: not lent";
+inline constexpr std::string_view kMaintenanceReason = "sublet: in maintenance";
 
 enum class Service {
   in_service,  // Slurm may start jobs there.

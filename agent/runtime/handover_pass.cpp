@@ -6,11 +6,17 @@
 namespace sublet::agent {
 
 HandoverPass::HandoverPass(Board& board, Systemd& systemd, LocalMachine& machine)
-    : board_(board), systemd_(systemd), machine_(machine), handover_(machine, [this](const v1::HandoverState& state) {
-        log::info("the node is now {}", phase_name(state.phase()));
-        if (state.phase() == v1::PHASE_OWNED || state.phase() == v1::PHASE_NONE) note_daemons(board_, systemd_);
-        publish(waiting("", 0s));
-      }) {
+    : board_(board),
+      systemd_(systemd),
+      machine_(machine),
+      handover_(machine,
+                [this](const v1::HandoverState& state) {
+                  log::info("the node is now {}", phase_name(state.phase()));
+                  if (state.phase() == v1::PHASE_OWNED || state.phase() == v1::PHASE_NONE)
+                    note_daemons(board_, systemd_);
+                  publish(waiting("", 0s));
+                }),
+      orders_(board.read().orders) {
   publish(waiting("", 0s));
 }
 
@@ -21,12 +27,13 @@ std::string HandoverPass::inputs(const View& view) {
       "{} {} {} {} {}", wanted.machine_ready, includes(view.report.host().daemons(), "slurmd"),
       static_cast<int>(service_of(seen, true)), seen.reason(), view.assignment->stamp().SerializeAsString());
   for (const v1::Hold& hold : wanted.holds) inputs += hold.code();
-  return inputs + (view.connected ? "+" : "-");
+  return inputs + view.orders.SerializeAsString() + (view.connected ? "+" : "-");
 }
 
 Duration HandoverPass::operator()() {
   const View view = board_.read();
   stamp_ = view.assignment->stamp();
+  orders_ = view.orders;
   const Wanted wanted = wanted_of(view);
   const Outcome outcome = handover_.pass(wanted);
   if (outcome.settled && wanted.is_node && !includes(view.report.host().daemons(), "slurmd")) {
@@ -45,9 +52,7 @@ void HandoverPass::publish(const Outcome& outcome) {
   const v1::HandoverState& state = machine_.state();
   board_.update([&](View& view) {
     v1::HandoverReport& report = *view.report.mutable_handover();
-    report.set_phase(state.phase());
-    if (state.has_since()) *report.mutable_since() = state.since();
-    report.set_failed_loan_id(state.failed_vacate().loan_id());
+    describe_handover(state, orders_, report);
     set_progress(*report.mutable_progress(), outcome, stamp_);
   });
 }

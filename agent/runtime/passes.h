@@ -52,6 +52,7 @@ class HandoverPass {
   Systemd& systemd_;
   LocalMachine& machine_;
   Handover handover_;
+  v1::LocalOrders orders_;  // These two are what the latest pass follows.
   v1::Stamp stamp_;
 };
 

@@ -8,27 +8,50 @@
 
 namespace sublet::agent {
 
+std::shared_ptr<const v1::Assignment> assignment_of(const View& view) {
+  if (!view.orders.leave()) return view.assignment;
+  auto partless = std::make_shared<v1::Assignment>();
+  *partless->mutable_stamp() = view.assignment->stamp();
+  *partless->mutable_owner() = view.assignment->owner();
+  partless->mutable_cluster()->set_end_jobs(view.assignment->cluster().end_jobs());
+  return partless;
+}
+
 Roles roles_of(const View& view) {
-  return {.head = view.assignment->head().enabled() || view.head_active,
-          .node = view.assignment->node().enabled() || view.report.handover().phase() != v1::PHASE_NONE,
-          .login = view.assignment->login().enabled()};
+  const auto assignment = assignment_of(view);
+  return {.head = assignment->head().enabled() || view.head_active,
+          .node = assignment->node().enabled() || view.report.handover().phase() != v1::PHASE_NONE,
+          .login = assignment->login().enabled()};
 }
 
 Wanted wanted_of(const View& view) {
-  const v1::Assignment& assignment = *view.assignment;
+  const auto followed = assignment_of(view);
+  const v1::Assignment& assignment = *followed;
   Wanted wanted{.node_name = view.node_name,
                 .is_node = assignment.node().enabled(),
                 .listed = assignment.node().listed(),
                 .owner = assignment.owner().owner(),
                 .end_jobs = assignment.cluster().end_jobs(),
                 .slurmd_options = slurmd_options(view.node_name, assignment)};
-  if (assignment.loan().has_loan()) wanted.loan = assignment.loan().loan();
-  for (const auto* holds : {&view.report.machine().holds(), &view.advice.holds()}) {
+  const v1::Loan& loan = assignment.loan().loan();
+  const bool ended_here = !loan.id().empty() && loan.id() == view.orders.ended_loan_id();
+  if (assignment.loan().has_loan() && !ended_here) wanted.loan = loan;
+  if (assignment.maintenance().has_maintenance()) wanted.maintenance = assignment.maintenance().maintenance();
+  for (const auto* holds :
+       {&view.report.machine().holds(), &view.report.host().progress().holds(), &view.advice.holds()}) {
     wanted.holds.insert(wanted.holds.end(), holds->begin(), holds->end());
   }
   const bool devices_missing = std::ranges::count(wanted.holds, "gpu_device_missing", &v1::Hold::code) > 0;
   wanted.machine_ready = view.installed.node && view.probed && !devices_missing;
   return wanted;
+}
+
+void describe_handover(const v1::HandoverState& state, const v1::LocalOrders& orders, v1::HandoverReport& report) {
+  report.set_phase(state.phase());
+  if (state.has_since()) *report.mutable_since() = state.since();
+  report.set_failed_loan_id(state.failed_vacate().loan_id());
+  report.set_ended_loan_id(orders.ended_loan_id());
+  report.set_leaving(orders.leave());
 }
 
 bool head_sees_it_right(const View& view) {

@@ -12,6 +12,7 @@ namespace sublet::agent {
 struct View {
   std::string node_name;
   std::shared_ptr<const v1::Assignment> assignment;
+  v1::LocalOrders orders;
   v1::Advice advice;
   bool connected = false;
   std::string link_address;  // This machine's end of a link to the controller.
@@ -22,8 +23,13 @@ struct View {
   bool probed = false;
 };
 
+// The assignment that the lanes follow: the one held, or one with no part while the machine is leaving.
+std::shared_ptr<const v1::Assignment> assignment_of(const View& view);
 Roles roles_of(const View& view);
 Wanted wanted_of(const View& view);
+
+// All of the report but its progress. `orders` are those that the pass which reached `state` followed.
+void describe_handover(const v1::HandoverState& state, const v1::LocalOrders& orders, v1::HandoverReport& report);
 
 // Whether the head's watch shows this node as its phase wants it. The node then has no need to ask slurmctld.
 bool head_sees_it_right(const View& view);

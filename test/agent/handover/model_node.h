@@ -24,6 +24,8 @@ class ModelNode final : public Machine {
   // The world.
   void lend(const std::string& loan_id = "loan-1");
   void reclaim() { wanted.loan.reset(); }
+  void maintain(const std::string& id = "maintenance-1") { wanted.maintenance.emplace().set_id(id); }
+  void release() { wanted.maintenance.reset(); }
   // Slurm sends a job if the node is in service. Gives whether it runs.
   bool submit(const std::string& job_id);
   void finish(const std::string& job_id);

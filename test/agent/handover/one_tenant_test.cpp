@@ -12,6 +12,7 @@ class Storm {
     node.wanted.owner.set_vacate_hook("move-off");
     node.between_steps = [this] {
       if (node.both_tenants_run()) overlapped = true;
+      if (node.phase() == v1::PHASE_MAINTENANCE && (node.owner_runs || !node.job_processes.empty())) overlapped = true;
       if (one_in(6)) disturb();
     };
   }
@@ -19,6 +20,8 @@ class Storm {
   void blow() {
     if (one_in(5)) node.lend(std::to_string(random_()));
     if (one_in(10)) node.reclaim();
+    if (one_in(20)) node.maintain(std::to_string(random_()));
+    if (one_in(5)) node.release();
     for (int events = 0; events < 4; ++events) move_on();
     try {
       node.now += std::min<Duration>(node.pass().recheck, 20s) * (one_in(10) ? 100 : 1);
@@ -87,6 +90,7 @@ TEST_CASE("under crashes, reboots and lost drains the two tenants never overlap,
 
     storm.calm();
     storm.node.reclaim();
+    storm.node.release();
     REQUIRE(storm.node.settle().settled);
     REQUIRE(storm.node.owner_runs);
     storm.node.lend("last");

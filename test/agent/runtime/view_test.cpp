@@ -25,6 +25,30 @@ TEST_CASE("a node is ready for slurmd only once it is installed, probed, and has
   CHECK_FALSE(wanted_of(view).machine_ready);
 }
 
+TEST_CASE("a loan that was ended on the machine is not followed, and a later one is") {
+  const auto assignment = std::make_shared<v1::Assignment>();
+  assignment->mutable_loan()->mutable_loan()->set_id("first");
+  View view{.assignment = assignment};
+  view.orders.set_ended_loan_id("first");
+  CHECK_FALSE(wanted_of(view).loan);
+  assignment->mutable_loan()->mutable_loan()->set_id("second");
+  CHECK(wanted_of(view).loan);
+}
+
+TEST_CASE("a machine that is leaving has no part, and still knows its owner") {
+  const auto assignment = std::make_shared<v1::Assignment>();
+  assignment->mutable_cluster()->set_member(true);
+  assignment->mutable_node()->set_enabled(true);
+  assignment->mutable_login()->set_enabled(true);
+  assignment->mutable_owner()->mutable_owner()->set_name("serving");
+  View view{.assignment = assignment};
+  view.orders.set_leave(true);
+  CHECK_FALSE(roles_of(view).any());
+  CHECK_FALSE(assignment_of(view)->cluster().member());
+  CHECK_FALSE(wanted_of(view).is_node);
+  CHECK(wanted_of(view).owner.name() == "serving");
+}
+
 TEST_CASE("a role lasts until its lane has wound it up") {
   View view{.assignment = std::make_shared<v1::Assignment>()};
   CHECK_FALSE(roles_of(view).any());
