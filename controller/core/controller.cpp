@@ -36,8 +36,8 @@ std::string digest_of(const std::optional<v1::SlurmFiles>& files) { return files
 
 }  // namespace
 
-Result<std::unique_ptr<Controller>> Controller::lead(Store store, Timekeeper time) {
-  State state = TRY(store.begin_term([&] { return make_secrets(time.now()); }));
+Result<std::unique_ptr<Controller>> Controller::lead(Store store, Timekeeper time, const std::string& holder) {
+  State state = TRY(store.begin_term([&] { return make_secrets(time.now()); }, holder));
   return std::make_unique<Controller>(std::move(store), std::move(state), std::move(time));
 }
 

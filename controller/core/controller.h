@@ -21,8 +21,8 @@ struct Timekeeper {
 
 class Controller {
  public:
-  // Begins a term, making the CA and the munge key if the store is new.
-  static Result<std::unique_ptr<Controller>> lead(Store store, Timekeeper time);
+  // Begins a term, making the CA and the munge key if the store is new. `holder` is as for Store::begin_term.
+  static Result<std::unique_ptr<Controller>> lead(Store store, Timekeeper time, const std::string& holder = {});
   Controller(Store store, State state, Timekeeper time);
   Controller(const Controller&) = delete;
   Controller& operator=(const Controller&) = delete;

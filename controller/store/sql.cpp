@@ -16,6 +16,13 @@ Result<> in_transaction(Database& database, const std::function<Result<>()>& wor
   return outcome;
 }
 
+Result<> in_snapshot(Database& database, const std::function<Result<>()>& work) {
+  TRY(database.run(database.is_shared() ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" : "BEGIN", {}));
+  auto outcome = work();
+  std::ignore = database.run("ROLLBACK", {});
+  return outcome;
+}
+
 Result<int64_t> query_number(Database& database, const std::string& sql, const std::vector<SqlValue>& parameters) {
   const auto rows = TRY(database.run(sql, parameters));
   const auto number = rows.size() == 1 ? parse_number<int64_t>(rows[0].at(0)) : std::nullopt;
@@ -24,8 +31,23 @@ Result<int64_t> query_number(Database& database, const std::string& sql, const s
 }
 
 std::unexpected<Error> damaged(const Database& database, std::string_view what) {
-  return fail("store_unreadable", "the store {} is damaged: a {} in it cannot be read. Put back a copy of the store",
+  return fail("store_unreadable",
+              "the store {} is damaged: a {} in it cannot be read. Put a backup in its place with "
+              "`sublet-controller restore FILE --replace`",
               database.name(), what);
+}
+
+std::unexpected<Error> out_of_room(const Database& database, std::string_view cause) {
+  return fail("store_full",
+              "the store {} has no room ({}), so nothing was changed. Free some space on its disk, and try again",
+              database.name(), cause);
+}
+
+std::unexpected<Error> unconfirmed(const Database& database, std::string_view cause) {
+  return fail("store_uncertain",
+              "the store {} did not confirm the change ({}), so it may or may not have been made. Once the store "
+              "answers again, look at `sublet history`, or repeat the command",
+              database.name(), cause);
 }
 
 }  // namespace sublet::controller

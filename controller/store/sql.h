@@ -11,6 +11,8 @@ namespace sublet::controller {
 
 // Commits if `work` succeeds, and rolls back if it or the commit fails.
 Result<> in_transaction(Database& database, const std::function<Result<>()>& work);
+// All that `work` reads is of one moment, and it holds up no writer.
+Result<> in_snapshot(Database& database, const std::function<Result<>()>& work);
 
 // The one number that a query gives.
 Result<int64_t> query_number(Database& database, const std::string& sql, const std::vector<SqlValue>& parameters = {});
@@ -18,6 +20,8 @@ Result<int64_t> query_number(Database& database, const std::string& sql, const s
 inline Bytes encode(const google::protobuf::Message& message) { return {message.SerializeAsString()}; }
 
 std::unexpected<Error> damaged(const Database& database, std::string_view what);
+std::unexpected<Error> out_of_room(const Database& database, std::string_view cause);
+std::unexpected<Error> unconfirmed(const Database& database, std::string_view cause);
 
 // The first column of each row, as a message.
 template <typename Message>

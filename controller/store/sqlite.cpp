@@ -4,9 +4,11 @@
 #include <sqlite3.h>
 #include <sys/stat.h>
 
+#include <array>
 #include <map>
 
 #include "common/sys/files.h"
+#include "controller/store/sql.h"
 
 namespace sublet::controller {
 namespace {
@@ -14,6 +16,7 @@ namespace {
 // Another program, such as a backup, may hold the file for a moment.
 constexpr int kBusyMilliseconds = 2000;
 constexpr mode_t kPrivate = 0600;
+constexpr const char* kInMemory = ":memory:";
 
 using Connection = std::unique_ptr<sqlite3, decltype(&sqlite3_close_v2)>;
 using Statement = std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)>;
@@ -43,6 +46,7 @@ class Sqlite final : public Database {
       : file_(std::move(file)), lock_(std::move(lock)), connection_(std::move(connection)) {}
 
   Result<std::vector<SqlRow>> run(const std::string& sql, const std::vector<SqlValue>& parameters) override {
+    errno = 0;
     sqlite3_stmt* statement = TRY(prepare(sql));
     auto rows = step_through(statement, parameters);
     sqlite3_reset(statement);
@@ -51,7 +55,9 @@ class Sqlite final : public Database {
   }
 
   Result<> prepare_for_writing() override {
+    if (file_ == kInMemory) return {};
     if (::chmod(file_.c_str(), kPrivate) != 0) return sys::system_failure("set the mode of", name());
+    leave_log_on_closing(false);
     TRY(run("PRAGMA journal_mode = WAL", {}));
     TRY(run("PRAGMA synchronous = FULL", {}));
     return {};
@@ -59,8 +65,21 @@ class Sqlite final : public Database {
 
   std::string name() const override { return file_.string(); }
 
-  std::unexpected<Error> failure() const {
-    return fail("store_failed", "the store {} failed: {}", name(), sqlite3_errmsg(connection_.get()));
+  // Otherwise closing moves the write-ahead log into the file, which changes a store that was refused.
+  void leave_log_on_closing(bool leave) {
+    sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, leave ? 1 : 0, nullptr);
+  }
+
+  // `cause` is errno as SQLite left it, since SQLite's own copy is not kept for a failed commit.
+  std::unexpected<Error> failure(int cause = errno) const {
+    const int status = sqlite3_extended_errcode(connection_.get());
+    const std::string_view message = sqlite3_errmsg(connection_.get());
+    if (status == SQLITE_IOERR_FSYNC) return unconfirmed(*this, "its disk failed to sync");
+    if (status == SQLITE_FULL) return out_of_room(*this, message);
+    if (sqlite3_errcode(connection_.get()) == SQLITE_IOERR && includes(std::array{ENOSPC, EDQUOT, EFBIG}, cause)) {
+      return out_of_room(*this, std::generic_category().message(cause));
+    }
+    return fail("store_failed", "the store {} failed: {}", name(), message);
   }
 
  private:
@@ -91,40 +110,68 @@ class Sqlite final : public Database {
   std::map<std::string, Statement> statements_;  // The program has a fixed set of them.
 };
 
-Result<sys::Fd> lock_store(const std::filesystem::path& file) {
-  auto lock = sys::lock_file(file.string() + ".lock", sys::Contention::refuse);
-  if (lock || lock.error().code != "locked") return lock;
-  return fail("store_in_use", "another controller is using the store {}; stop it first, or give another --state-dir",
-              file.string());
+Result<std::unique_ptr<Sqlite>> connect(const std::filesystem::path& file, int flags, sys::Fd lock = sys::Fd()) {
+  sqlite3* handle = nullptr;
+  const int status = sqlite3_open_v2(file.c_str(), &handle, flags, nullptr);
+  auto database = std::make_unique<Sqlite>(file, std::move(lock), Connection(handle, sqlite3_close_v2));
+  if (status != SQLITE_OK) return database->failure();
+  sqlite3_busy_timeout(handle, kBusyMilliseconds);
+  database->leave_log_on_closing(true);
+  return database;
 }
 
-// SQLite would make it readable by all, and gives its journal the mode of this file.
+// SQLite would make it readable by all, and gives its journal the mode and the owner of this file. What root makes,
+// as in a restore, goes to the directory's owner, whom the controller runs as.
 Result<> create_privately(const std::filesystem::path& file) {
   const sys::Fd made(::open(file.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kPrivate));
-  if (!made && errno != EEXIST) return sys::system_failure("create", file.string());
+  if (!made) return errno == EEXIST ? Result<>() : sys::system_failure("create", file.string());
+  struct stat directory{};
+  if (::geteuid() != 0 || ::stat((file.parent_path() / ".").c_str(), &directory) != 0) return {};
+  // This fails only where root is not root, and there the file is as usable as it can be made.
+  std::ignore = ::fchown(made.get(), directory.st_uid, directory.st_gid);
   return {};
 }
 
 Result<> check_intact(Database& database) {
   const auto rows = database.run("PRAGMA quick_check(1)", {});
   if (rows && rows->at(0).at(0) == "ok") return {};
-  return fail("store_unreadable", "{}. Nothing was changed; put back a copy of the store",
+  if (!rows && rows.error().code == "store_full") return std::unexpected(rows.error());
+  return fail("store_unreadable",
+              "{}. Nothing was changed; put a backup in its place with `sublet-controller restore FILE --replace`",
               rows ? fmt::format("the store {} is damaged: {}", database.name(), one_line(rows->at(0).at(0)))
                    : rows.error().message);
 }
 
-}  // namespace
-
-Result<std::unique_ptr<Database>> open_sqlite(const std::filesystem::path& file) {
-  sys::Fd lock = TRY(lock_store(file));
+Result<std::unique_ptr<Database>> open_checked(const std::filesystem::path& file, sys::Fd lock) {
   TRY(create_privately(file));
-  sqlite3* handle = nullptr;
-  const int status = sqlite3_open_v2(file.c_str(), &handle, SQLITE_OPEN_READWRITE, nullptr);
-  auto database = std::make_unique<Sqlite>(file, std::move(lock), Connection(handle, sqlite3_close_v2));
-  if (status != SQLITE_OK) return database->failure();
-  sqlite3_busy_timeout(handle, kBusyMilliseconds);
+  auto database = TRY(connect(file, SQLITE_OPEN_READWRITE, std::move(lock)));
   TRY(check_intact(*database));
   return database;
 }
+
+}  // namespace
+
+Result<sys::Fd> lock_sqlite(const std::filesystem::path& file) {
+  const std::string lock_file = file.string() + ".lock";
+  TRY(create_privately(lock_file));
+  auto lock = sys::lock_file(lock_file, sys::Contention::refuse);
+  if (lock || lock.error().code != "locked") return lock;
+  return fail("store_in_use", "another controller is using the store {}; stop it first, or give another --state-dir",
+              file.string());
+}
+
+Result<std::unique_ptr<Database>> open_sqlite(const std::filesystem::path& file) {
+  return open_checked(file, TRY(lock_sqlite(file)));
+}
+
+Result<std::unique_ptr<Database>> open_sqlite_under_lock(const std::filesystem::path& file) {
+  return open_checked(file, sys::Fd());
+}
+
+Result<std::unique_ptr<Database>> open_sqlite_to_read(const std::filesystem::path& file) {
+  return TRY(connect(file, SQLITE_OPEN_READONLY));
+}
+
+Result<std::unique_ptr<Database>> open_sqlite_in_memory() { return TRY(connect(kInMemory, SQLITE_OPEN_READWRITE)); }
 
 }  // namespace sublet::controller

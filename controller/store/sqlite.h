@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "common/sys/fd.h"
 #include "controller/store/database.h"
 
 namespace sublet::controller {
@@ -11,5 +12,15 @@ namespace sublet::controller {
 // Makes the file if it is missing, for its owner's eyes only, and checks it if not. While the database is open, a
 // second opening is the error "store_in_use".
 Result<std::unique_ptr<Database>> open_sqlite(const std::filesystem::path& file);
+
+// The two halves of that, for a caller that replaces the file while it holds the lock.
+Result<sys::Fd> lock_sqlite(const std::filesystem::path& file);
+Result<std::unique_ptr<Database>> open_sqlite_under_lock(const std::filesystem::path& file);
+
+// Takes no lock, so it works beside a running controller.
+Result<std::unique_ptr<Database>> open_sqlite_to_read(const std::filesystem::path& file);
+
+// An empty database that lasts as long as the object.
+Result<std::unique_ptr<Database>> open_sqlite_in_memory();
 
 }  // namespace sublet::controller

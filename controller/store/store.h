@@ -14,11 +14,16 @@ class Store {
  public:
   static Result<Store> open(std::unique_ptr<Database> database);
 
+  // For a controller that stands by. There are none until some term has begun.
+  Result<std::optional<v1::Secrets>> secrets();
+
   // Takes the next epoch and reads the whole state. `make_secrets` is called only for a store that has never led.
-  Result<State> begin_term(const std::function<Result<v1::Secrets>()>& make_secrets);
+  // On a shared database the error is "superseded" unless `holder` has the Lease. Any other needs no holder.
+  Result<State> begin_term(const std::function<Result<v1::Secrets>()>& make_secrets, const std::string& holder = {});
 
   // Stores the delta as the revision after `state`, which the caller then applies it to. The error is "superseded" if
-  // the store has moved on from that state, as it has once another term begins.
+  // the store has moved on from that state, or the lease has. After that, or after "store_uncertain", the caller's
+  // state may be out of date, and it must begin another term.
   Result<> commit(const State& state, const Delta& delta);
 
   // The latest `limit` entries, oldest first: of one node, or all when `node` is empty.
@@ -30,6 +35,7 @@ class Store {
   explicit Store(std::unique_ptr<Database> database) : database_(std::move(database)) {}
 
   std::unique_ptr<Database> database_;
+  std::string holder_;
 };
 
 }  // namespace sublet::controller

@@ -2,8 +2,8 @@ find_package(Catch2 REQUIRED GLOBAL)
 list(APPEND CMAKE_MODULE_PATH ${Catch2_DIR})
 include(Catch)
 
-add_library(test_support STATIC scratch_dir.cpp)
-target_link_libraries(test_support PUBLIC Catch2::Catch2WithMain common_base)
+add_library(test_support STATIC postgres.cpp scratch_dir.cpp)
+target_link_libraries(test_support PUBLIC Catch2::Catch2WithMain common_sys)
 # Tests are not worth optimising. This file is built as theirs are, so that they can share its precompiled header.
 target_compile_options(test_support PUBLIC -O0 -U_FORTIFY_SOURCE -fPIE)
 set_target_properties(test_support PROPERTIES POSITION_INDEPENDENT_CODE OFF)

@@ -1,155 +1,135 @@
-#include "controller/store/store.h"
-
-#include "common/base/messages.h"
-#include "common/sys/files.h"
-#include "controller/store/sqlite.h"
-#include "test/controller/world.h"
-#include "test/support/scratch_dir.h"
+#include "test/controller/store/stored.h"
 
 namespace sublet::test {
 namespace {
 
-Result<v1::Secrets> secrets_with(const std::string& key) {
-  v1::Secrets secrets;
-  secrets.set_munge_key(key);
-  return secrets;
+v1::Stamp with_revision(v1::Stamp stamp, uint64_t revision) {
+  stamp.set_revision(revision);
+  return stamp;
 }
 
-struct Stored {
-  ScratchDir dir;
-  sys::Path file = dir.path() / "store.db";
-  Database* database = nullptr;  // The store's own, for doing to it what others might.
-  std::optional<Store> store;
-  State state;
-
-  Stored() { must(restart(std::string("first\0key", 9))); }
-
-  Result<> restart(const std::string& new_key = "another key") {
-    store.reset();
-    auto opened = TRY(open_sqlite(file));
-    database = opened.get();
-    store = TRY(Store::open(std::move(opened)));
-    state = TRY(store->begin_term([&] { return secrets_with(new_key); }));
-    return {};
-  }
-
-  void commit(const Delta& delta) {
-    must(store->commit(state, delta));
-    state.apply(delta);
-  }
-};
-
-Delta joining(const std::string& name, const std::string& note = "") {
-  Delta delta{.history = {Occasion{"ana", note, kNow}.event("join", name + " joined", {name})}};
-  delta.machines[name].set_name(name);
-  delta.machines[name].set_id("id-" + name);
-  *delta.machines[name].mutable_hardware() = hardware_with(2);
-  return delta;
-}
-
-Delta partition_named(const std::string& name) {
-  Delta delta;
-  delta.settings.emplace().mutable_slurm()->set_partition(name);
-  return delta;
-}
-
-TEST_CASE_METHOD(Stored, "all that was committed is there after a restart, in the next epoch") {
-  Delta delta = joining("gpu01");
-  delta.loans["gpu01"].emplace().set_id("loan");
-  delta.tokens["hash"].emplace().set_uses_left(0);
-  delta.cluster.emplace().set_end_jobs(true);
-  for (const Delta& step : {delta, joining("gpu02"), Delta{.removed = {{"gpu02", "id-gpu02"}}}, partition_named("a")}) {
-    commit(step);
-  }
-  must(restart());
-  CHECK(state.stamp.epoch() == 2);
-  CHECK(state.stamp.revision() == 4);
-  CHECK(state.secrets.munge_key() == std::string("first\0key", 9));
-  CHECK(state.machines.size() == 1);
-  CHECK(same(state.machines.at("gpu01"), delta.machines["gpu01"]));
+TEST_CASE("all that was committed is there after a restart, in the next epoch") {
+  Stored stored(EITHER_ENGINE());
+  fill(stored);
+  const State before = stored.state;
+  must(stored.restart());
+  const State& state = stored.state;
+  CHECK(records_of(state) == records_of(before));
+  CHECK(state.stamp.epoch() == 8);
+  CHECK(state.stamp.revision() == 6);
   CHECK(state.name_by_id.at("id-gpu01") == "gpu01");
-  CHECK(state.removed_ids.contains("id-gpu02"));
-  CHECK(state.loans.at("gpu01").id() == "loan");
   CHECK(state.tokens.at("hash").has_uses_left());
-  CHECK(state.cluster.end_jobs());
-  CHECK(state.settings_version == 1);
-  CHECK(state.layout.partition == "a");
+  CHECK(state.layout.partition == "b");
 
-  commit({.loans = {{"gpu01", std::nullopt}}});
-  must(restart());
+  stored.commit({.loans = {{"gpu01", std::nullopt}}, .api_tokens = {{"t1", std::nullopt}}});
+  must(stored.restart());
   CHECK(state.loans.empty());
+  CHECK(state.api_tokens.empty());
 }
 
-TEST_CASE_METHOD(Stored, "every version of the settings is kept") {
-  commit(partition_named("a"));
-  commit(partition_named("b"));
-  CHECK(must(store->settings(1)).slurm().partition() == "a");
-  CHECK(must(store->settings(2)).slurm().partition() == "b");
-  CHECK(refusal(store->settings(3)).code == "unknown_version");
+TEST_CASE("the secrets are made by the first term alone, and can be read without one") {
+  const Place place(EITHER_ENGINE());
+  Leader leader{place.location};
+  must(leader.stand_by());
+  CHECK_FALSE(must(leader.store->secrets()));
+  must(leader.take_over());
+  must(leader.stand_by());
+  CHECK(must(leader.store->secrets())->munge_key() == kMungeKey);
+  const State next = must(leader.store->begin_term([] { return v1::Secrets(); }, leader.holder));
+  CHECK(next.stamp.epoch() == 2);
+  CHECK(next.secrets.munge_key() == kMungeKey);
 }
 
-TEST_CASE_METHOD(Stored, "history gives the latest entries, oldest first, and keeps text as text") {
+TEST_CASE("every version of the settings is kept") {
+  Stored stored(EITHER_ENGINE());
+  fill(stored);
+  CHECK(must(stored.store->settings(1)).slurm().partition() == "a");
+  CHECK(must(stored.store->settings(2)).slurm().partition() == "b");
+  CHECK(refusal(stored.store->settings(3)).code == "unknown_version");
+}
+
+TEST_CASE("history gives the latest entries, oldest first, and keeps text as text") {
+  Stored stored(EITHER_ENGINE());
   const std::string note = "it's $1; DROP TABLE history";
-  for (const auto* name : {"gpu01", "gpu02", "gpu03"}) commit(joining(name, note));
-  const auto latest = must(store->history(2, ""));
+  for (const auto* name : {"gpu01", "gpu02", "gpu03"}) stored.commit(joining(name, note));
+  const auto latest = must(stored.store->history(2, ""));
   REQUIRE(latest.size() == 2);
   CHECK((latest[0].id() == 2 && latest[1].id() == 3));
   CHECK(latest[0].note() == note);
-  const auto of_one = must(store->history(10, "gpu02"));
+  const auto of_one = stored.history("gpu02");
   REQUIRE(of_one.size() == 1);
   CHECK(of_one[0].summary() == "gpu02 joined");
-  CHECK(must(store->history(10, "' OR ''='")).empty());
-}
-
-TEST_CASE_METHOD(Stored, "a commit that finds the disk full stores none of itself, and the next one works") {
-  must(database->run("PRAGMA max_page_count = 1", {}));
-  Delta big = joining("gpu01");
-  big.history[0].entry.set_summary(std::string(1U << 20U, 'a'));
-  CHECK_THAT(refusal(store->commit(state, big)).message, Contains("full"));
-  commit(joining("gpu02"));
-  must(restart());
-  CHECK_FALSE(state.machine("gpu01"));
-  CHECK(state.machine("gpu02"));
-  CHECK(state.stamp.revision() == 1);
-}
-
-TEST_CASE_METHOD(Stored, "an earlier term cannot write") {
-  const State earlier = state;
-  must(restart());
-  CHECK(refusal(store->commit(earlier, joining("gpu01"))).code == "superseded");
-  CHECK(must(store->history(10, "")).empty());
-}
-
-TEST_CASE_METHOD(Stored, "a second controller on one store is refused") {
-  CHECK(refusal(open_sqlite(file)).code == "store_in_use");
-}
-
-TEST_CASE_METHOD(Stored, "the store is private and durable") {
-  using std::filesystem::perms;
-  for (const auto* suffix : {"", "-wal"}) {
-    CHECK(std::filesystem::status(file.string() + suffix).permissions() == (perms::owner_read | perms::owner_write));
+  for (const std::string& name : Strings{"' OR ''='", "gpu\xff", std::string("gpu02\0", 6)}) {
+    CHECK(stored.history(name).empty());
   }
-  CHECK(must(database->run("PRAGMA synchronous", {})).at(0).at(0) == "2");
 }
 
-TEST_CASE_METHOD(Stored, "a store that cannot be read is refused untouched") {
-  commit(joining("gpu01"));
-  std::string code = "store_unreadable";
-  SECTION("it is newer") {
-    must(database->run("INSERT INTO migrations (number) VALUES (1000)", {}));
-    code = "store_too_new";
+TEST_CASE("bytes come back as they went in, whatever they are") {
+  Stored stored(EITHER_ENGINE());
+  std::string every_byte;
+  for (int byte = 0; byte < 4096 * 256; ++byte) every_byte += static_cast<char>(byte);
+  for (const std::string& bytes : Strings{every_byte, "", "\\x41", std::string(1, '\0')}) {
+    CHECK((stored.sql("UPDATE secrets SET record = $1 RETURNING record", {Bytes{bytes}}).at(0).at(0) == bytes));
   }
-  SECTION("a record is damaged") { must(database->run("UPDATE machines SET record = $1", {Bytes{"\xff\xff"}})); }
-  SECTION("the CA is gone") { must(database->run("DELETE FROM secrets", {})); }
-  SECTION("it is no database") {
-    store.reset();
-    dir.write("store.db", std::string(8192, 'x'));
+}
+
+TEST_CASE("a commit that fails midway stores none of itself, and the next one works") {
+  Stored stored(EITHER_ENGINE());
+  stored.commit({.removed = {{"gpu09", "id-gpu09"}}});
+  Delta twice = partition_named("a");
+  twice.removed = {{"gpu09", "id-gpu09"}};
+  CHECK(refusal(stored.store->commit(stored.state, twice)).code == "store_failed");
+  stored.commit(joining("gpu01"));
+  const State before = stored.state;
+  must(stored.restart());
+  CHECK(records_of(stored.state) == records_of(before));
+}
+
+TEST_CASE("only the latest state of the latest term can write") {
+  Stored stored(EITHER_ENGINE());
+  State stale = stored.state;
+  SECTION("an earlier term") { must(stored.restart()); }
+  SECTION("an earlier revision") { stored.commit({}); }
+  SECTION("another store's term of the same epoch") { stale.stamp.set_term_id(stale.stamp.term_id() - 1); }
+  CHECK(refusal(stored.store->commit(stale, joining("gpu01"))).code == "superseded");
+  CHECK(stored.history().empty());
+}
+
+TEST_CASE("a store knows each stamp of its past terms, and no other") {
+  Stored stored(EITHER_ENGINE());
+  stored.commit({});
+  std::vector<v1::Stamp> last_of_each{stored.state.stamp};
+  must(stored.restart());
+  stored.commit({});
+  last_of_each.push_back(stored.state.stamp);
+  stored.commit({.next_term = NextTerm{.epoch = 9, .id = new_term_id()}});
+  stored.commit({});
+  last_of_each.push_back(stored.state.stamp);
+  const State in_memory = stored.state;
+  must(stored.restart());
+  CHECK(stored.state.stamp.epoch() == 10);
+
+  for (const State& state : {in_memory, stored.state}) {
+    for (v1::Stamp stamp : last_of_each) {
+      CHECK(state.has_issued(stamp));
+      CHECK_FALSE(state.has_issued(with_revision(stamp, stamp.revision() + 1)));
+      stamp.set_term_id(stamp.term_id() - 1);
+      CHECK_FALSE(state.has_issued(stamp));
+    }
+    v1::Stamp skipped = last_of_each.back();
+    skipped.set_epoch(5);
+    CHECK_FALSE(state.has_issued(skipped));
   }
-  store.reset();
-  const std::string before = must(sys::read_file(file));
-  CHECK(refusal(restart()).code == code);
-  store.reset();
-  CHECK((must(sys::read_file(file)) == before));
+}
+
+TEST_CASE("a store with a record that cannot be read begins no term") {
+  Stored stored(EITHER_ENGINE());
+  fill(stored);
+  SECTION("a record is damaged") { stored.sql("UPDATE machines SET record = $1", {Bytes{"\xff\xff"}}); }
+  SECTION("a loan's machine is gone") { stored.sql("DELETE FROM machines"); }
+  SECTION("the CA is gone") { stored.sql("DELETE FROM secrets"); }
+  CHECK(refusal(stored.restart()).code == "store_unreadable");
+  CHECK(stored.sql("SELECT epoch FROM term").at(0).at(0) == "7");
 }
 
 }  // namespace

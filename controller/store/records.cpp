@@ -1,0 +1,137 @@
+#include "controller/store/records.h"
+
+#include "controller/store/sql.h"
+
+namespace sublet::controller {
+namespace {
+
+// A table of messages under one key column.
+struct Table {
+  std::string_view name;
+  std::string_view key;
+
+  Result<> put(Database& database, const SqlValue& id, const google::protobuf::Message& record) const {
+    const auto sql = fmt::format(
+        "INSERT INTO {0} ({1}, record) VALUES ($1, $2) ON CONFLICT ({1}) DO UPDATE SET record = excluded.record", name,
+        key);
+    TRY(database.run(sql, {id, encode(record)}));
+    return {};
+  }
+
+  Result<> erase(Database& database, const SqlValue& id) const {
+    TRY(database.run(fmt::format("DELETE FROM {} WHERE {} = $1", name, key), {id}));
+    return {};
+  }
+
+  template <typename Changes>
+  Result<> put_or_erase(Database& database, const Changes& changes) const {
+    for (const auto& [id, record] : changes) TRY(record ? put(database, id, *record) : erase(database, id));
+    return {};
+  }
+
+  template <typename Message, typename Map>
+  Result<> read_into(Database& database, Map& map) const {
+    const auto rows = TRY(database.run(fmt::format("SELECT {}, record FROM {}", key, name), {}));
+    for (const auto& row : rows) {
+      Message record;
+      if (!record.ParseFromString(row.at(1))) return damaged(database, Message::descriptor()->name());
+      map[row.at(0)] = std::move(record);
+    }
+    return {};
+  }
+};
+
+constexpr Table kCluster{"cluster_state", "id"};
+constexpr Table kSettings{"settings", "version"};
+constexpr Table kMachines{"machines", "name"};
+constexpr Table kLoans{"loans", "node"};
+constexpr Table kTokens{"join_tokens", "hash"};
+constexpr Table kApiTokens{"api_tokens", "id"};
+constexpr Table kHistory{"history", "id"};
+
+Result<> read_records(Database& database, State& state) {
+  Delta all;
+  const auto latest =
+      TRY(query_messages<v1::Settings>(database, "SELECT record FROM settings ORDER BY version DESC LIMIT 1"));
+  if (!latest.empty()) all.settings = latest[0];
+  const auto cluster = TRY(query_messages<v1::ClusterRecord>(database, "SELECT record FROM cluster_state"));
+  if (!cluster.empty()) all.cluster = cluster[0];
+  TRY(kMachines.read_into<v1::MachineRecord>(database, all.machines));
+  TRY(kLoans.read_into<v1::Loan>(database, all.loans));
+  TRY(kTokens.read_into<v1::TokenRecord>(database, all.tokens));
+  TRY(kApiTokens.read_into<v1::ApiTokenRecord>(database, all.api_tokens));
+  for (const auto& [node, loan] : all.loans) {
+    if (!all.machines.contains(node)) return damaged(database, "loan's machine");
+  }
+  state.apply(all);
+  const auto removed = TRY(database.run("SELECT id, name FROM removed_machines", {}));
+  for (const auto& row : removed) {
+    state.removed_ids.insert(row.at(0));
+    state.removed_names.insert(row.at(1));
+  }
+  return {};
+}
+
+Result<> read_counters(Database& database, State& state) {
+  state.settings_version = TRY(latest_settings_version(database));
+  state.stamp.set_epoch(static_cast<uint64_t>(TRY(query_number(database, "SELECT epoch FROM term"))));
+  state.stamp.set_revision(static_cast<uint64_t>(TRY(query_number(database, "SELECT revision FROM term"))));
+  state.stamp.set_term_id(static_cast<uint64_t>(TRY(query_number(database, "SELECT id FROM term"))));
+  const auto terms = TRY(database.run("SELECT epoch, id, last_revision FROM past_terms", {}));
+  for (const auto& row : terms) {
+    const auto number = [&](size_t column) { return parse_number<uint64_t>(row.at(column)); };
+    if (!number(0) || !number(1) || !number(2)) return damaged(database, "term");
+    state.past_terms[*number(0)] = {.id = *number(1), .last_revision = *number(2)};
+  }
+  return {};
+}
+
+Result<> write_machines(Database& database, const Delta& delta) {
+  for (const auto& [name, id] : delta.removed) {
+    TRY(kMachines.erase(database, name));
+    TRY(database.run("INSERT INTO removed_machines (id, name) VALUES ($1, $2)", {id, name}));
+  }
+  for (const auto& [name, machine] : delta.machines) TRY(kMachines.put(database, name, machine));
+  return {};
+}
+
+Result<> write_event(Database& database, const Event& event, uint32_t settings_version) {
+  const int64_t id = TRY(query_number(database, "SELECT COALESCE(MAX(id), 0) + 1 FROM history"));
+  v1::HistoryEntry entry = event.entry;
+  entry.set_id(static_cast<uint32_t>(id));
+  entry.set_settings_version(settings_version);
+  TRY(kHistory.put(database, id, entry));
+  for (const auto& node : event.nodes)
+    TRY(database.run("INSERT INTO history_nodes (node, id) VALUES ($1, $2)", {node, id}));
+  return {};
+}
+
+}  // namespace
+
+Result<State> read_state(Database& database) {
+  State state;
+  TRY(read_records(database, state));
+  TRY(read_counters(database, state));
+  const auto secrets = TRY(query_messages<v1::Secrets>(database, "SELECT record FROM secrets"));
+  if (secrets.size() != 1) return damaged(database, "CA");
+  state.secrets = secrets[0];
+  return state;
+}
+
+Result<uint32_t> latest_settings_version(Database& database) {
+  return static_cast<uint32_t>(TRY(query_number(database, "SELECT COALESCE(MAX(version), 0) FROM settings")));
+}
+
+Result<> write_records(Database& database, const State& state, const Delta& delta) {
+  const uint32_t version = state.settings_version + (delta.settings ? 1 : 0);
+  if (delta.settings) TRY(kSettings.put(database, int64_t{version}, *delta.settings));
+  if (delta.cluster) TRY(kCluster.put(database, int64_t{1}, *delta.cluster));
+  TRY(write_machines(database, delta));
+  TRY(kLoans.put_or_erase(database, delta.loans));
+  TRY(kTokens.put_or_erase(database, delta.tokens));
+  TRY(kApiTokens.put_or_erase(database, delta.api_tokens));
+  for (const auto& event : delta.history) TRY(write_event(database, event, version));
+  return {};
+}
+
+}  // namespace sublet::controller
