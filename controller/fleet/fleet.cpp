@@ -43,53 +43,75 @@ net::Response answer_join(Controller& controller, const net::Request& request) {
 
 net::ServerOptions join_options(CoreThread& core, Controller& controller) {
   const auto handler = [&core, &controller](net::Request request, const net::Respond& respond) {
-    const bool taken =
-        core.offer([&controller, request = std::move(request), respond] { respond(answer_join(controller, request)); });
+    const bool taken = core.offer([&core, &controller, request = std::move(request), respond] {
+      net::Response response = answer_join(controller, request);
+      if (core.leads()) respond(std::move(response));
+    });
     if (!taken) respond(join_refusal(http_status(too_busy()), too_busy()));
   };
   return {.handler = handler, .max_body_bytes = kMaxJoinBytes, .refusal = join_refusal};
 }
+
+// A link that falls silent when the term is over, even in the middle of a task. For the core thread.
+class TermLink final : public net::Link {
+ public:
+  TermLink(LinkPtr link, const CoreThread& core) : link_(std::move(link)), core_(core) {}
+
+  void send(std::string message) override {
+    if (core_.leads()) link_->send(std::move(message));
+  }
+  void close() override { link_->close(); }
+
+ private:
+  LinkPtr link_;
+  const CoreThread& core_;
+};
 
 // Carries each link's events from the event loop to the core thread, in order, and bounds how many wait.
 class Relay {
  public:
   Relay(CoreThread& core, Controller& controller) : core_(core), sessions_(std::make_shared<Sessions>(controller)) {}
 
-  void opened(const LinkPtr& link, const net::Peer& peer) {
-    backlogs_[link.get()] = std::make_shared<Backlog>(0);
+  void opened(const LinkPtr& wire, const net::Peer& peer) {
+    const LinkPtr link = std::make_shared<TermLink>(wire, core_);
+    open_[wire.get()] = {link, std::make_shared<Backlog>(0)};
     core_.post([sessions = sessions_, link, peer] { sessions->opened(link, peer.common_name, peer.address); });
   }
 
-  void received(const LinkPtr& link, std::string bytes) {
-    const auto found = backlogs_.find(link.get());
-    if (found == backlogs_.end()) return;
+  void received(const LinkPtr& wire, std::string bytes) {
+    const auto found = open_.find(wire.get());
+    if (found == open_.end()) return;
     const size_t weight = std::max(bytes.size(), kLeastMessageBytes);
-    if (found->second->fetch_add(weight) + weight > kMaxBacklogBytes) return overrun(link);
-    core_.post(
-        [sessions = sessions_, link, bytes = std::move(bytes), at = Clock::now(), backlog = found->second, weight] {
-          *backlog -= weight;
-          sessions->received(link, bytes, at);
-        });
+    if (found->second.backlog->fetch_add(weight) + weight > kMaxBacklogBytes) return overrun(wire);
+    core_.post([sessions = sessions_, open = found->second, bytes = std::move(bytes), at = Clock::now(), weight] {
+      *open.backlog -= weight;
+      sessions->received(open.link, bytes, at);
+    });
   }
 
-  void closed(const LinkPtr& link, const std::string& reason) {
-    backlogs_.erase(link.get());
-    core_.post([sessions = sessions_, link, reason] { sessions->closed(link, reason); });
+  void closed(const LinkPtr& wire, const std::string& reason) {
+    const auto entry = open_.extract(wire.get());
+    if (entry)
+      core_.post([sessions = sessions_, link = entry.mapped().link, reason] { sessions->closed(link, reason); });
   }
 
  private:
   using Backlog = std::atomic<size_t>;
 
-  void overrun(const LinkPtr& link) {
-    backlogs_.erase(link.get());
-    core_.post([sessions = sessions_, link] {
+  struct Open {
+    LinkPtr link;
+    std::shared_ptr<Backlog> backlog;
+  };
+
+  void overrun(const LinkPtr& wire) {
+    core_.post([sessions = sessions_, link = open_.extract(wire.get()).mapped().link] {
       sessions->reject(link, {"too_fast", "messages came faster than the controller could read them"});
     });
   }
 
   CoreThread& core_;
   std::shared_ptr<Sessions> sessions_;
-  std::unordered_map<const net::Link*, std::shared_ptr<Backlog>> backlogs_;
+  std::unordered_map<const net::Link*, Open> open_;
 };
 
 }  // namespace

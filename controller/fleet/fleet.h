@@ -6,7 +6,7 @@
 
 namespace sublet::controller {
 
-// The core thread must be stopped before the controller goes.
+// For one term. The server must go before the core thread, and that must be stopped before the controller goes.
 Result<std::unique_ptr<net::Server>> serve_fleet(net::EventLoop& loop, const net::Endpoint& endpoint, CoreThread& core,
                                                  Controller& controller);
 

@@ -1,2 +1,7 @@
-sublet_library(controller_main controller_api controller_fleet)
-sublet_program(sublet-controller controller_main common_args)
+sublet_library(controller_main controller_api controller_fleet common_args)
+sublet_program(sublet-controller controller_main)
+
+if(TARGET controller_main_test)
+  add_dependencies(controller_main_test sublet-controller)
+  target_compile_definitions(controller_main_test PRIVATE SUBLET_CONTROLLER="$<TARGET_FILE:sublet-controller>")
+endif()

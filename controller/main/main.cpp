@@ -1,32 +1,18 @@
 // sublet-controller
 #include <sys/resource.h>
 
-#include "common/args/args.h"
 #include "common/base/log.h"
 #include "common/sys/daemon.h"
+#include "controller/main/command_line.h"
 #include "controller/main/daemon.h"
+#include "controller/main/restore.h"
 
 namespace sublet::controller {
 namespace {
 
-args::Program describe_program() {
-  args::Command root{.name = "sublet-controller",
-                     .summary = "Holds what is wanted of the cluster, and tells each agent its part"};
-  root.options = {
-      {"config", "FILE", "Options, as `key = value` lines", "/etc/sublet/controller.conf"},
-      {"state-dir", "DIR", "Where the store is kept", "/var/lib/sublet/controller"},
-      {"socket", "PATH", "The API's Unix socket", "/run/sublet-controller/api.sock"},
-      {"agent-listen", "ADDRESS[:PORT]", "Where agents connect", "0.0.0.0:7710"},
-      {"log-level", "LEVEL", "error, warning, info or debug", "info"},
-  };
-  return {.root = std::move(root), .options_file_option = "config"};
-}
-
 Result<DaemonOptions> follow_options(const args::Invocation& typed) {
   log::set_level(TRY(log::parse_level(typed.value("log-level"))));
-  const net::Endpoint agent_listen = TRY(net::parse_endpoint(typed.value("agent-listen"), net::kAgentPort));
-  return DaemonOptions{
-      .state_dir = typed.value("state-dir"), .socket = typed.value("socket"), .agent_listen = agent_listen};
+  return read_options(typed);
 }
 
 // Each agent holds a descriptor, and the usual soft limit is 1024.
@@ -47,6 +33,11 @@ Result<> serve_until_stopped(const DaemonOptions& options) {
   return {};
 }
 
+Result<> restore_and_tell(const args::Invocation& typed, const DaemonOptions& options) {
+  fmt::print("{}", TRY(restore(typed.value("file"), options, typed.has("replace"))));
+  return {};
+}
+
 int run(const Strings& arguments) {
   const args::Program program = describe_program();
   const auto typed = args::parse(program, arguments);
@@ -56,9 +47,10 @@ int run(const Strings& arguments) {
     log::error("{}", options.error().message);
     return args::kUsageStatus;
   }
-  const auto served = serve_until_stopped(*options);
-  if (!served) log::error("{}", served.error().message);
-  return served ? 0 : 1;
+  if (const auto warning = exposed_password(*typed, arguments)) log::warning("{}", *warning);
+  const auto done = typed->command == "restore" ? restore_and_tell(*typed, *options) : serve_until_stopped(*options);
+  if (!done) log::error("{}", done.error().message);
+  return done ? 0 : 1;
 }
 
 }  // namespace

@@ -1,135 +1,8 @@
-// The whole daemon, over its Unix socket and real TLS on loopback.
-#include "controller/main/daemon.h"
-
-#include <condition_variable>
-#include <deque>
-
-#include "common/base/json.h"
-#include "common/net/client.h"
-#include "common/net/client_link.h"
-#include "common/net/join_token.h"
-#include "common/sys/files.h"
-#include "controller/api/api_server.h"
-#include "test/controller/world.h"
-#include "test/support/scratch_dir.h"
+// One daemon on SQLite, over its Unix socket and real TLS on loopback.
+#include "test/controller/main/fixtures.h"
 
 namespace sublet::test {
 namespace {
-
-constexpr Duration kLongest = 20s;
-
-// One link of an agent. It does not come back within a test.
-class Agent {
- public:
-  Agent(net::EventLoop& loop, uint16_t port, const net::Credentials& credentials) {
-    net::ClientLinkOptions options{.endpoints = {{"127.0.0.1", port}}, .credentials = credentials};
-    options.backoff = {.first = 1h, .longest = 1h};
-    options.connected = [this](const std::string&) { arrive({}); };
-    options.message = [this](std::string bytes) { arrive(std::move(bytes)); };
-    options.disconnected = [](const std::string&) {};
-    link_ = must(net::connect_link(loop, std::move(options)));
-    next();
-  }
-
-  void send(std::string bytes) { link_->send(std::move(bytes)); }
-
-  void greet() {
-    v1::AgentMessage message;
-    message.mutable_hello()->set_version("0.1.0");
-    send(message.SerializeAsString());
-  }
-
-  void report(const v1::Report& report) {
-    v1::AgentMessage message;
-    *message.mutable_report() = report;
-    send(message.SerializeAsString());
-  }
-
-  v1::ControllerMessage await(const std::function<bool(const v1::ControllerMessage&)>& wanted) {
-    v1::ControllerMessage message = next();
-    while (!wanted(message)) message = next();
-    return message;
-  }
-  v1::Assignment assignment() { return await(&v1::ControllerMessage::has_assignment).assignment(); }
-  v1::Refusal refusal() { return await(&v1::ControllerMessage::has_refusal).refusal(); }
-  v1::SlurmFiles files() {
-    return await([](const auto& message) { return message.assignment().head().has_files(); })
-        .assignment()
-        .head()
-        .files();
-  }
-
- private:
-  void arrive(std::string bytes) {
-    const std::lock_guard lock(mutex_);
-    inbox_.push_back(std::move(bytes));
-    arrived_.notify_one();
-  }
-
-  v1::ControllerMessage next() {
-    std::unique_lock lock(mutex_);
-    REQUIRE(arrived_.wait_for(lock, kLongest, [&] { return !inbox_.empty(); }));
-    v1::ControllerMessage message;
-    REQUIRE(message.ParseFromString(inbox_.front()));
-    inbox_.pop_front();
-    return message;
-  }
-
-  std::mutex mutex_;
-  std::condition_variable arrived_;
-  std::deque<std::string> inbox_;
-  std::unique_ptr<net::ClientLink> link_;
-};
-
-struct Running {
-  ScratchDir dir;
-  DaemonOptions options{dir.path() / "state", dir.path() / "run/api.sock", {"127.0.0.1", 0}};
-  std::unique_ptr<Daemon> daemon = must(Daemon::start(options));
-  net::EventLoop loop;
-
-  net::Response call(const net::Request& request) const { return must(net::call_unix(options.socket, request)); }
-  net::Response post(const std::string& path, const std::string& json) const {
-    return call({.method = "POST", .path = "/api/v1/" + path, .body = json});
-  }
-  net::Response get(const std::string& path, const std::map<std::string, std::string>& query = {}) const {
-    return call({.path = "/api/v1/" + path, .query = query});
-  }
-
-  template <typename Answer>
-  static Answer as(const net::Response& response) {
-    INFO(response.body);
-    REQUIRE(response.status == 200);
-    Answer answer;
-    must(from_json(response.body, answer, UnknownFields::refuse));
-    return answer;
-  }
-
-  net::JoinToken token(const std::string& json = "{}") const {
-    return must(net::parse_join_token(as<v1::JoinToken>(post("join-tokens", json)).token()));
-  }
-
-  v1::JoinResponse ask_to_join(const net::JoinToken& with, const std::string& name, const std::string& key) const {
-    v1::JoinRequest request;
-    request.set_token_secret(with.secret);
-    request.set_name(name);
-    request.set_certificate_request_pem(must(net::make_certificate_request(key)));
-    const auto response =
-        must(net::call_pinned({"127.0.0.1", daemon->agent_port()}, with.ca_fingerprint,
-                              {.method = "POST", .path = "/v1/join", .body = request.SerializeAsString()}));
-    v1::JoinResponse answer;
-    REQUIRE(answer.ParseFromString(response.body));
-    CHECK((response.status == 200) == answer.error_code().empty());
-    return answer;
-  }
-
-  net::Credentials join(const std::string& name) const {
-    const std::string key = must(net::make_key());
-    const v1::JoinResponse joined = ask_to_join(token(), name, key);
-    return {{key, joined.certificate_pem()}, joined.ca_pem()};
-  }
-
-  Agent link(const net::Credentials& credentials) { return {loop, daemon->agent_port(), credentials}; }
-};
 
 TEST_CASE_METHOD(Running, "machines join, are set up and lent, and a restarted controller carries on") {
   const net::Credentials head_credentials = join("head");
@@ -149,7 +22,7 @@ TEST_CASE_METHOD(Running, "machines join, are set up and lent, and a restarted c
   CHECK(lent.assignment().cluster().munge_key().size() == 128);
 
   daemon.reset();
-  daemon = must(Daemon::start(options));
+  start();
   Agent returned = link(head_credentials);
   returned.greet();
   const v1::Assignment again = returned.assignment();

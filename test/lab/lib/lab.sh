@@ -21,6 +21,8 @@ source "$lab_source/lib/network.sh"
 source "$lab_source/lib/disk.sh"
 # shellcheck source=test/lab/lib/machine.sh
 source "$lab_source/lib/machine.sh"
+# shellcheck source=test/lab/lib/controllers.sh
+source "$lab_source/lib/controllers.sh"
 # shellcheck source=test/lab/lib/sublet.sh
 source "$lab_source/lib/sublet.sh"
 

@@ -24,6 +24,26 @@ copy_packages() {
   (cd "$lab/packages" && dpkg-scanpackages . >Packages 2>/dev/null)
 }
 
+# The machines that run a controller, as an agent is told them.
+controller_list() { cat "$lab/controllers" 2>/dev/null || echo head; }
+
+# start_controllers MACHINE...
+start_controllers() {
+  local store
+  say "Starting PostgreSQL on head, and a controller on $*."
+  store=$(start_postgres 2>"$lab/postgres.log") || die "could not start PostgreSQL; see $lab/postgres.log"
+  (IFS=, && echo "$*") >"$lab/controllers"
+  in_parallel start_controller "$@"
+  point_head_at "$@"
+}
+
+# Uses start_controllers' $store.
+start_controller() {
+  install_on "$1" sublet-controller sublet-cli
+  use_store "$1" "$store"
+  on "$1" systemctl restart sublet-controller
+}
+
 # enrol MACHINE...: installs Sublet, joins the agents, and waits until the controller sees them.
 enrol() {
   local token
@@ -36,14 +56,19 @@ enrol() {
 
 install_sublet() {
   local packages=(sublet-agent sublet-cli)
-  [[ $1 != head ]] || packages+=(sublet-controller)
-  quietly "$lab/machines/$1/install.log" on "$1" apt-get -qy install "${packages[@]}" ||
-    die "could not install ${packages[*]} on $1"
+  [[ $1 != "$(controller_list)" ]] || packages+=(sublet-controller)
+  install_on "$1" "${packages[@]}"
+}
+
+# install_on MACHINE PACKAGE...
+install_on() {
+  quietly "$lab/machines/$1/install.log" on "$1" apt-get -qy install "${@:2}" || die "could not install ${*:2} on $1"
 }
 
 # Uses enrol's $token.
 join_agent() {
-  quietly "$lab/machines/$1/join.log" on "$1" sublet-agent join head --token "$token" || die "$1 could not join"
+  quietly "$lab/machines/$1/join.log" on "$1" sublet-agent join "$(controller_list)" --token "$token" ||
+    die "$1 could not join"
 }
 
 are_connected() {
