@@ -103,6 +103,8 @@ install_packages() {
     say "Using sudo to install missing packages."
     apt=(sudo "${apt[@]}")
   fi
+  # Two scripts may get here at once, and apt refuses a second `update` rather than wait for the first.
+  apt=(flock -w 1800 /var/lib/apt "${apt[@]}")
   say "Installing $*"
   # One unreachable third-party source must not stop an install from the others.
   "${apt[@]}" update >&2 || say "apt-get update failed; trying with the lists at hand."

@@ -2,7 +2,7 @@
 
 function folder_of(path, part) {
   if (path ~ /^test\/(controller|agent)\/[^\/]+$/) sub(/[^\/]+$/, "model", path)
-  if (path !~ /^test\/support\//) sub(/^test\//, "", path)
+  if (path ~ /^test\/(common|controller|agent)\//) sub(/^test\//, "", path)
   split(path, part, "/")
   return part[1] "/" part[2]
 }
