@@ -1,12 +1,12 @@
-// Calls to the controller's public API, as messages. Errors are the controller's own, or say how to reach it.
+// Calls to the leading controller's public API, as messages. Errors are the controller's own, or say how to reach it.
 #pragma once
 
-#include "common/net/client.h"
+#include <ostream>
+
+#include "controller/cli/servers.h"
 #include "sublet/v1/api.pb.h"
 
 namespace sublet::cli {
-
-inline constexpr std::string_view kDefaultSocket = "/run/sublet-controller/api.sock";
 
 using Message = google::protobuf::Message;
 using Query = std::map<std::string, std::string>;
@@ -18,25 +18,39 @@ net::Request post_request(std::string_view path, const Message& body);
 // Fields that a newer controller adds are ignored.
 Result<> read_answer(const net::Response& response, Message& answer);
 
+// What a request does, which decides what may be done when its answer is lost.
+enum class Effect {
+  none,        // It is sent again.
+  repeatable,  // It is sent again, with a warning, since the answer may then say that nothing changed.
+  once,        // The loss is an error.
+};
+
+struct CallTerms {
+  Effect effect = Effect::none;
+  Duration deadline = 1min;  // For one controller's answer.
+  Duration patience = 15s;   // For a leader to appear. It covers a takeover.
+  size_t max_response_bytes = 64U << 20U;
+};
+
 class Api {
  public:
-  static Result<Api> at(const std::string& server);
+  Api(Servers servers, std::ostream& warnings) : servers_(std::move(servers)), warnings_(warnings) {}
 
-  // Fails only when no response came.
-  Result<net::Response> send(const net::Request& request, Duration deadline = 1min) const;
+  // Tries each controller in turn, beginning with the one that last answered. Fails only when no leader responded.
+  Result<net::Response> send(const net::Request& request, const CallTerms& terms = {});
 
   template <typename Answer>
-  Result<Answer> call(const net::Request& request) const {
-    const net::Response response = TRY(send(request));
+  Result<Answer> call(const net::Request& request, const CallTerms& terms = {}) {
+    const net::Response response = TRY(send(request, terms));
     Answer answer;
     TRY(read_answer(response, answer));
     return answer;
   }
 
  private:
-  explicit Api(std::filesystem::path socket) : socket_(std::move(socket)) {}
-
-  std::filesystem::path socket_;
+  Servers servers_;
+  std::ostream& warnings_;
+  size_t turn_ = 0;  // Of the server to try first.
 };
 
 }  // namespace sublet::cli

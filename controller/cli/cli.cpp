@@ -28,6 +28,8 @@ Action action_of(const std::string& command) {
       {"reclaim", reclaim},
       {"nodes list", list_nodes},
       {"nodes accept", accept_nodes},
+      {"nodes maintain", maintain_nodes},
+      {"nodes release", release_nodes},
       {"nodes remove", remove_nodes},
       {"settings show", show_settings},
       {"settings set", set_setting},
@@ -35,6 +37,12 @@ Action action_of(const std::string& command) {
       {"settings apply", apply_settings},
       {"settings diff", diff_settings},
       {"settings rollback", roll_back_settings},
+      {"tokens create", create_token},
+      {"tokens list", list_tokens},
+      {"tokens revoke", revoke_token},
+      {"whoami", show_caller},
+      {"backup", back_up},
+      {"recover", recover},
   };
   return actions.at(command);
 }
@@ -49,7 +57,7 @@ Result<> show_text(const args::Invocation& typed, const Console& console) {
 Result<> perform(const Strings& arguments, const Console& console) {
   const args::Invocation typed = TRY(args::parse(program(), arguments));
   if (!typed.text.empty()) return show_text(typed, console);
-  const Api api = TRY(Api::at(typed.value("server")));
+  Api api(TRY(find_servers(typed.value("server"), typed.find("token-file"))), console.err);
   return action_of(typed.command)({typed, api, console});
 }
 

@@ -1,6 +1,6 @@
 #include "controller/cli/commands.h"
 
-#include "controller/cli/api.h"
+#include "controller/cli/servers.h"
 
 namespace sublet::cli {
 namespace {
@@ -22,14 +22,15 @@ args::Positional nodes() {
 }
 
 Command join_token() {
-  return {
-      .name = "join-token",
-      .summary = "Let machines join",
-      .commands = {change({.name = "create",
-                           .summary = "Make a token, and print the command that joins a machine with it",
-                           .example = "sublet join-token create --ttl 1h --uses 4",
-                           .options = {{"ttl", "DURATION", "How long the token lasts (default 24h)"},
-                                       {"uses", "N", "How many machines may join with it (default any number)"}}})}};
+  return {.name = "join-token",
+          .summary = "Let machines join",
+          .commands = {
+              change({.name = "create",
+                      .summary = "Make a token, and print the command that joins a machine with it",
+                      .example = "sublet join-token create --ttl 1h --uses 4",
+                      .options = {{"ttl", "DURATION", "How long the token lasts (default 24h)"},
+                                  {"uses", "N", "How many machines may join with it (default any number)"},
+                                  {"replace", "NODE", "Let one machine take over this name, as after a reinstall"}}})}};
 }
 
 Command setup() {
@@ -103,16 +104,27 @@ Command reclaim() {
 Command machines() {
   return {
       .name = "nodes",
-      .summary = "List, accept or remove machines",
-      .commands = {{.name = "list", .summary = "List every machine that has joined", .example = "sublet nodes list"},
-                   change({.name = "accept",
-                           .summary = "Accept the hardware that nodes now report, though it has shrunk",
-                           .example = "sublet nodes accept gpu03 --note 'one GPU sent for repair'",
-                           .positionals = {nodes()}}),
-                   change({.name = "remove",
-                           .summary = "Forget machines, and take them out of slurm.conf",
-                           .example = "sublet nodes remove gpu16",
-                           .positionals = {nodes()}})}};
+      .summary = "List, accept, maintain or remove machines",
+      .commands = {
+          {.name = "list", .summary = "List every machine that has joined", .example = "sublet nodes list"},
+          change({.name = "accept",
+                  .summary = "Accept the hardware that nodes now report, though it has shrunk",
+                  .example = "sublet nodes accept gpu03 --note 'one GPU sent for repair'",
+                  .positionals = {nodes()}}),
+          change({.name = "maintain",
+                  .summary = "Take nodes from both tenants, as for a driver upgrade",
+                  .details = "No job is ended. Each node takes no new jobs, and its owner is stopped and kept stopped.",
+                  .example = "sublet nodes maintain gpu03 --note 'new driver' --wait",
+                  .positionals = {nodes()}},
+                 "no limit"),
+          change({.name = "release",
+                  .summary = "End maintenance: a lent node goes back to Slurm, any other to its owner",
+                  .example = "sublet nodes release gpu03 --wait",
+                  .positionals = {nodes()}}),
+          change({.name = "remove",
+                  .summary = "Forget machines, and take them out of slurm.conf",
+                  .example = "sublet nodes remove gpu16",
+                  .positionals = {nodes()}})}};
 }
 
 Command settings() {
@@ -152,6 +164,46 @@ Command settings() {
           }};
 }
 
+Command tokens() {
+  return {.name = "tokens",
+          .summary = "Let people and programs use the API from other machines",
+          .commands = {change({.name = "create",
+                               .summary = "Make an API token, and print it",
+                               .example = "sublet tokens create --role operator --ttl 90d --note autoscaler",
+                               .options = {{.name = "role",
+                                            .value_name = "ROLE",
+                                            .help = "admin, or operator (read, lend and reclaim)",
+                                            .required = true},
+                                           {"ttl", "DURATION", "How long the token lasts (default until revoked)"}}}),
+                       {.name = "list", .summary = "List the API tokens", .example = "sublet tokens list"},
+                       change({.name = "revoke",
+                               .summary = "Stop an API token from working",
+                               .example = "sublet tokens revoke 3f9a12c4",
+                               .positionals = {{"id", "As `sublet tokens list` shows it"}}})}};
+}
+
+Command whoami() {
+  return {
+      .name = "whoami", .summary = "Show your name and role, as the controller sees them", .example = "sublet whoami"};
+}
+
+Command backup() {
+  return {.name = "backup",
+          .summary = "Save all that the controller holds, while it runs",
+          .details = "The file holds the CA's key and the munge key. `sublet-controller restore` reads it.",
+          .example = "sublet backup /root/sublet.backup",
+          .positionals = {{"file", "Replaced only by a whole backup; - for standard output"}}};
+}
+
+Command recover() {
+  return change(
+      {.name = "recover",
+       .summary = "Review what the machines know that the store has lost, and then go on",
+       .details = "After a restore from an old backup, the controller sends machines nothing until this is confirmed.",
+       .example = "sublet recover --confirm --wait",
+       .options = {{"confirm", "", "Accept what the report shows; without it, nothing changes"}}});
+}
+
 }  // namespace
 
 args::Program program() {
@@ -161,12 +213,13 @@ args::Program program() {
            .example = "sublet lend gpu01 --wait",
            .options = {{"json", "", "Print one JSON document, for errors too"},
                        {.name = "server",
-                        .value_name = "SOCKET",
-                        .help = "The controller's Unix socket",
+                        .value_name = "ADDRESSES",
+                        .help = "The controllers, between commas: Unix sockets, or HOST[:PORT]",
                         .default_value = std::string(kDefaultSocket),
-                        .environment = "SUBLET_SERVER"}},
+                        .environment = "SUBLET_SERVER"},
+                       {"token-file", "FILE", "A file that holds an API token; else $SUBLET_TOKEN is read"}},
            .commands = {join_token(), setup(), status(), lend(), reclaim(), why(), history(), machines(), settings(),
-                        off()}}};
+                        tokens(), whoami(), backup(), recover(), off()}}};
 }
 
 }  // namespace sublet::cli

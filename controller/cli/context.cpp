@@ -12,11 +12,11 @@ void Context::print(const Message& message, std::string_view text) const {
   }
 }
 
-Result<std::optional<uint32_t>> Context::number(std::string_view option, uint32_t least) const {
+Result<std::optional<uint32_t>> Context::number(std::string_view option, uint32_t least, uint32_t most) const {
   if (!typed.has(option)) return std::nullopt;
   const auto value = parse_number<uint32_t>(typed.value(option));
-  if (!value || *value < least) {
-    return fail("usage", "--{} must be a whole number from {} to {}, not {}", option, least, UINT32_MAX,
+  if (!value || *value < least || *value > most) {
+    return fail("usage", "--{} must be a whole number from {} to {}, not {}", option, least, most,
                 quote(typed.value(option)));
   }
   return value;

@@ -9,14 +9,14 @@ namespace sublet::cli {
 
 struct Context {
   const args::Invocation& typed;
-  const Api& api;
+  Api& api;
   const Console& console;
 
   // The answer: the message with --json, and otherwise the text.
   void print(const Message& message, std::string_view text) const;
 
   // Nothing when the option was not given, and wrong usage when its value is not one.
-  Result<std::optional<uint32_t>> number(std::string_view option, uint32_t least = 0) const;
+  Result<std::optional<uint32_t>> number(std::string_view option, uint32_t least = 0, uint32_t most = UINT32_MAX) const;
   Result<std::optional<Duration>> duration(std::string_view option) const;
 };
 

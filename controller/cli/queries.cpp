@@ -11,13 +11,15 @@ namespace sublet::cli {
 namespace {
 
 constexpr Duration kWatchInterval = 1s;
+constexpr uint32_t kMaxHistoryEntries = 10'000;
 constexpr std::string_view kClearScreen = "\x1b[H\x1b[2J";
 
 // Until interrupted. Once the controller has answered, its absence is shown and outlasted.
 Result<> watch_status(const Context& context) {
   const Console& console = context.console;
   for (std::string last; console.out; std::this_thread::sleep_for(kWatchInterval)) {
-    const auto status = context.api.call<v1::Status>(get_request("status"));
+    const auto status =
+        context.api.call<v1::Status>(get_request("status"), last.empty() ? CallTerms() : CallTerms{.patience = 0s});
     if (!status && last.empty()) return std::unexpected(status.error());
     const std::string text = status ? render_status(*status) : shown(status.error().message) + "\n";
     if (text == std::exchange(last, text)) continue;
@@ -30,14 +32,14 @@ Result<> watch_status(const Context& context) {
   return {};
 }
 
-Result<v1::SettingsDocument> fetch_settings(const Api& api, std::optional<uint32_t> version) {
+Result<v1::SettingsDocument> fetch_settings(Api& api, std::optional<uint32_t> version) {
   Query query;
   if (version) query["version"] = std::to_string(*version);
   return api.call<v1::SettingsDocument>(get_request("settings", query));
 }
 
 // Version 0 is the empty settings that came before the first.
-Result<v1::SettingsDocument> settings_to_compare(const Api& api, std::optional<uint32_t> version) {
+Result<v1::SettingsDocument> settings_to_compare(Api& api, std::optional<uint32_t> version) {
   return version == 0 ? v1::SettingsDocument() : fetch_settings(api, version);
 }
 
@@ -75,7 +77,7 @@ Result<> explain(const Context& context) {
 
 Result<> show_history(const Context& context) {
   Query query;
-  if (const auto limit = TRY(context.number("limit", 1))) query["limit"] = std::to_string(*limit);
+  if (const auto limit = TRY(context.number("limit", 1, kMaxHistoryEntries))) query["limit"] = std::to_string(*limit);
   if (const auto node = context.typed.find("node")) query["node"] = *node;
   const auto history = TRY(context.api.call<v1::History>(get_request("history", query)));
   context.print(history, render_history(history));
@@ -85,6 +87,18 @@ Result<> show_history(const Context& context) {
 Result<> list_nodes(const Context& context) {
   const auto nodes = TRY(context.api.call<v1::NodeList>(get_request("nodes")));
   context.print(nodes, render_machines(nodes));
+  return {};
+}
+
+Result<> list_tokens(const Context& context) {
+  const auto tokens = TRY(context.api.call<v1::ApiTokenList>(get_request("tokens")));
+  context.print(tokens, render_api_tokens(tokens, Clock::now()));
+  return {};
+}
+
+Result<> show_caller(const Context& context) {
+  const auto caller = TRY(context.api.call<v1::Caller>(get_request("whoami")));
+  context.print(caller, shown(fmt::format("{} ({})", caller.name(), caller.role())) + "\n");
   return {};
 }
 

@@ -25,9 +25,13 @@ std::string render_jobs(std::string_view verb, const Repeated<v1::Job>& jobs);
 std::string render_history(const v1::History& history);
 // YAML that `settings apply` reads back.
 std::string render_settings(const v1::SettingsDocument& document);
-std::string render_token_advice(const v1::JoinTokenRequest& request, const v1::JoinToken& token);
 std::string render_reached(const v1::Goal& goal);
 // What is new, without newlines. Machines with the same news share a line.
 Strings progress_lines(const v1::GoalProgress& before, const v1::GoalProgress& now);
+
+// render_tokens.cpp
+std::string render_token_advice(const v1::JoinTokenRequest& request, const v1::JoinToken& token);
+std::string render_token_advice(const v1::ApiTokenRequest& request, const v1::ApiToken& token);
+std::string render_api_tokens(const v1::ApiTokenList& list, Time now);
 
 }  // namespace sublet::cli

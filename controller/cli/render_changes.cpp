@@ -77,16 +77,10 @@ std::string render_settings(const v1::SettingsDocument& document) {
   return text;
 }
 
-std::string render_token_advice(const v1::JoinTokenRequest& request, const v1::JoinToken& token) {
-  if (request.dry_run()) return "This was a dry run: no token was made.\n";
-  return fmt::format("Run this as root on each machine. It is good for {} until {}, and is not shown again.\n",
-                     request.has_uses() ? count_of(request.uses(), "machine") : "any number of machines",
-                     format_time(from_timestamp(token.expires_at())));
-}
-
 std::string render_reached(const v1::Goal& goal) {
   if (goal.kind() == "lent") return fmt::format("Done: Slurm has {}.\n", shown(goal.nodes()));
   if (goal.kind() == "owned") return fmt::format("Done: the owner has {}.\n", shown(goal.nodes()));
+  if (goal.kind() == "maintained") return fmt::format("Done: neither tenant has {}.\n", shown(goal.nodes()));
   return "Done.\n";
 }
 

@@ -58,11 +58,19 @@ std::string holds_of(const v1::Status& status) {
   return text;
 }
 
+std::string recovery_of(const v1::Status& status) {
+  if (!status.recovering()) return {};
+  return "RECOVERING: the store has lost changes that machines already have, so they are sent nothing. Jobs run on.\n"
+         "Run `sublet recover` to see what was found, and then `sublet recover --confirm`.\n";
+}
+
+std::string cluster_off(const v1::Status& status) {
+  const std::string advice = status.turn_on().empty() ? "" : " To turn it on:\n  " + shown(status.turn_on());
+  return "Slurm is off." + advice + "\n" + (status.leader().empty() ? "" : table({Strings{"Leader", status.leader()}}));
+}
+
 std::string cluster_of(const v1::Status& status) {
-  if (!status.enabled()) {
-    return status.turn_on().empty() ? "Slurm is off.\n"
-                                    : "Slurm is off. To turn it on:\n  " + shown(status.turn_on()) + "\n";
-  }
+  if (!status.enabled()) return cluster_off(status);
   const std::string pending = status.has_pending_jobs() ? std::to_string(status.pending_jobs()) : "?";
   std::vector<Strings> rows(
       {{"Cluster", status.cluster_name()},
@@ -77,6 +85,7 @@ std::string cluster_of(const v1::Status& status) {
     }
   }
   if (!logins.empty()) rows.push_back({"Login", slurm::sorted_hostlist(logins)});
+  if (!status.leader().empty()) rows.push_back({"Leader", status.leader()});
   return table(rows);
 }
 
@@ -109,9 +118,23 @@ std::string age(const google::protobuf::Timestamp& since, Time now) {
   return format_duration(std::chrono::floor<Duration>(now - from_timestamp(since)));
 }
 
-std::string loan_text(const v1::Loan& loan, Time now) {
-  return fmt::format("by {}, {} ago{}", loan.by(), age(loan.since(), now),
-                     loan.note().empty() ? "" : ": " + loan.note());
+// These two take a loan or a maintenance.
+std::string note_of(const auto& record) { return record.note().empty() ? "" : ": " + record.note(); }
+
+std::string record_text(const auto& record, Time now) {
+  return fmt::format("by {}, {} ago{}", record.by(), age(record.since(), now), note_of(record));
+}
+
+std::string maintenance_of(const v1::Status& status) {
+  std::map<std::string, Strings> names;
+  for (const v1::Node& node : status.nodes()) {
+    if (node.has_maintenance()) names[node.maintenance().by() + note_of(node.maintenance())].push_back(node.name());
+  }
+  std::string text;
+  for (const auto& [reason, nodes] : names) {
+    text += fmt::format("Maintenance: {} (by {})\n", shown(slurm::sorted_hostlist(nodes)), shown(reason));
+  }
+  return text;
 }
 
 std::string facts_of(const v1::Node& node, Time now) {
@@ -123,7 +146,8 @@ std::string facts_of(const v1::Node& node, Time now) {
       {"Agent", agent_state(node) + (node.agent_version().empty() ? "" : ", version " + node.agent_version())},
       {"Phase", !is_node ? "" : node.phase() + (node.has_phase_since() ? " for " + age(node.phase_since(), now) : "")},
       {"Owner", node.owner()},
-      {"Loan", node.has_loan() ? loan_text(node.loan(), now) : ""},
+      {"Loan", node.has_loan() ? record_text(node.loan(), now) : ""},
+      {"Maintenance", node.has_maintenance() ? record_text(node.maintenance(), now) : ""},
       {"In Slurm", is_node ? slurm_state(node) + reason : ""},
       {"Jobs", is_node ? job_count(node) : ""},
       {"Daemons", node.connected() ? or_else(join(node.daemons(), ", "), "none") : "?"},
@@ -137,11 +161,11 @@ std::string facts_of(const v1::Node& node, Time now) {
 }  // namespace
 
 std::string render_status(const v1::Status& status) {
-  const std::string remarks = notes_of_others(status) + naming("Agents not connected", status.disconnected()) +
-                              naming("Not yet in slurm.conf", status.not_in_slurm_conf()) +
-                              naming("Joined, but not in the cluster", status.spare()) +
-                              render_warnings(status.warnings());
-  return paragraphs({cluster_of(status), nodes_of(status), remarks, holds_of(status)});
+  const std::string remarks =
+      maintenance_of(status) + notes_of_others(status) + naming("Agents not connected", status.disconnected()) +
+      naming("Not yet in slurm.conf", status.not_in_slurm_conf()) +
+      naming("Joined, but not in the cluster", status.spare()) + render_warnings(status.warnings());
+  return paragraphs({recovery_of(status), cluster_of(status), nodes_of(status), remarks, holds_of(status)});
 }
 
 std::string render_machines(const v1::NodeList& list) {

@@ -16,7 +16,7 @@ constexpr Duration kLongestCall = 30s;
 
 class Waiter {
  public:
-  Waiter(const Api& api, const v1::Goal& goal, std::optional<Duration> timeout, std::ostream& progress)
+  Waiter(Api& api, const v1::Goal& goal, std::optional<Duration> timeout, std::ostream& progress)
       : api_(api), request_(post_request("progress", goal)), timeout_(timeout), progress_(progress) {}
 
   Result<> wait() {
@@ -36,7 +36,8 @@ class Waiter {
   Duration time_left() const { return timeout_ ? *timeout_ - elapsed() : Duration::max(); }
 
   Result<> poll() {
-    const Result<net::Response> response = api_.send(request_, std::clamp(time_left(), kShortestCall, kLongestCall));
+    const Result<net::Response> response =
+        api_.send(request_, {.deadline = std::clamp(time_left(), kShortestCall, kLongestCall), .patience = 0s});
     const bool was_away = std::exchange(away_, !response || response->status >= 500);
     if (away_ != was_away) show({away_ ? "the controller does not answer; still waiting" : "the controller is back"});
     if (away_) return {};
@@ -67,7 +68,7 @@ class Waiter {
                 format_duration(*timeout_), away_ ? "the controller does not answer" : awaited());
   }
 
-  const Api& api_;
+  Api& api_;
   net::Request request_;
   std::optional<Duration> timeout_;
   std::ostream& progress_;
@@ -79,7 +80,7 @@ class Waiter {
 
 }  // namespace
 
-Result<> await_goal(const Api& api, const v1::Goal& goal, std::optional<Duration> timeout, std::ostream& progress) {
+Result<> await_goal(Api& api, const v1::Goal& goal, std::optional<Duration> timeout, std::ostream& progress) {
   return Waiter(api, goal, timeout, progress).wait();
 }
 

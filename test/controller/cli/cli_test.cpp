@@ -1,67 +1,10 @@
-#include "controller/cli/cli.h"
-
 #include <future>
-#include <sstream>
 
-#include "common/base/json.h"
-#include "common/net/server.h"
 #include "controller/cli/commands.h"
-#include "sublet/v1/api.pb.h"
-#include "test/support/results.h"
-#include "test/support/scratch_dir.h"
+#include "test/controller/cli/cli_fixture.h"
 
 namespace sublet::cli {
 namespace {
-
-using Catch::Contains;
-using test::must;
-
-const net::Response kLending{.body = R"({changed: true, summary: "Lending.", goal: {kind: "lent", nodes: "gpu01"}})"};
-const net::Response kVacating{.body = R"({awaited: [{name: "gpu01", phase: "vacating", note: "stopping vllm"}]})"};
-const net::Response kDone{.body = R"({"done": true})"};
-
-// Fails unless the text is exactly one document.
-template <typename T>
-T document(const std::string& json) {
-  T message;
-  must(from_json(json, message, UnknownFields::refuse));
-  return message;
-}
-
-struct Outcome {
-  int status;
-  std::string out;
-  std::string err;
-
-  std::string error_code() const { return document<v1::ErrorResponse>(out).error().code(); }
-};
-
-// A real server that gives scripted responses in turn, and repeats the last.
-struct CliFixture {
-  test::ScratchDir dir;
-  std::string socket = dir.path() / "api.sock";
-  std::vector<net::Request> requests;
-  std::atomic<size_t> answered = 0;
-  net::EventLoop loop;
-  std::unique_ptr<net::Server> server;
-
-  void serve(const std::vector<net::Response>& script) {
-    const auto handler = [this, script](const net::Request& request, const net::Respond& respond) {
-      requests.push_back(request);
-      respond(script[std::min(answered++, script.size() - 1)]);
-    };
-    server = must(net::serve_unix(loop, socket, 0600, {.handler = handler}));
-  }
-
-  Outcome sublet(Strings arguments, const std::string& input = "") const {
-    std::istringstream in(input);
-    std::ostringstream out;
-    std::ostringstream err;
-    arguments.insert(arguments.begin(), {"--server", socket});
-    const int status = run(arguments, {in, out, err});
-    return {status, out.str(), err.str()};
-  }
-};
 
 TEST_CASE_METHOD(CliFixture, "each command makes its own call") {
   serve({{.body = "{}"}});
@@ -79,6 +22,16 @@ TEST_CASE_METHOD(CliFixture, "each command makes its own call") {
   CHECK(call({"reclaim", "a", "--dry-run"}) == R"(POST /api/v1/reclaim {"note":"","dry_run":true,"nodes":"a"})");
   CHECK_THAT(call({"nodes", "accept", "a"}), Contains("/nodes/accept "));
   CHECK_THAT(call({"nodes", "remove", "a"}), Contains("/nodes/remove "));
+  CHECK_THAT(call({"nodes", "maintain", "a", "b"}), Contains("/nodes/maintain ") && Contains(R"("nodes":"a,b")"));
+  CHECK_THAT(call({"nodes", "release", "a"}), Contains("/nodes/release "));
+  CHECK_THAT(call({"join-token", "create", "--replace", "a"}), Contains(R"("replace":"a")"));
+  CHECK(call({"recover"}) == R"(POST /api/v1/recover {"note":"","dry_run":false,"confirm":false})");
+  CHECK_THAT(call({"recover", "--confirm"}), Contains(R"("confirm":true)"));
+  CHECK(call({"tokens", "create", "--role", "operator", "--ttl", "1d"}) ==
+        R"(POST /api/v1/tokens {"note":"","dry_run":false,"role":"operator","ttl":"1d"})");
+  CHECK(call({"tokens", "list"}) == "GET /api/v1/tokens ");
+  CHECK_THAT(call({"tokens", "revoke", "ab"}), Contains("/tokens/revoke ") && Contains(R"("id":"ab")"));
+  CHECK(call({"whoami"}) == "GET /api/v1/whoami ");
   CHECK_THAT(call({"off"}), Contains("/off ") && Contains(R"("force":false)"));
   CHECK_THAT(call({"setup", "--controller", "h", "--all-nodes", "--login-nodes", ""}),
              Contains(R"("head":"h","nodes":"","all_nodes":true,"login_nodes":"","cluster_name":null)"));
@@ -125,6 +78,8 @@ TEST_CASE_METHOD(CliFixture, "wrong usage exits 2, as JSON too, and sends nothin
       GENERATE(Strings{"lned"}, Strings{"lend"}, Strings{"lend", "\xFF"}, Strings{"status", "--watch"},
                Strings{"lend", "a", "--wait", "--timeout", "5"}, Strings{"off", "--force", "--timeout", "5s"},
                Strings{"history", "--limit", "-1"}, Strings{"join-token", "create", "--uses", "0"},
+               Strings{"tokens", "create"}, Strings{"join-token", "create", "--replace", ""}, Strings{"backup", "-"},
+               Strings{"tokens", "revoke", "sublet-api1-" + std::string(64, 'a') + "-" + std::string(32, 'b')},
                Strings{"settings", "rollback", "x"}, Strings{"settings", "diff", "f", "2"});
   arguments.emplace_back("--json");
   const Outcome outcome = sublet(arguments);
@@ -137,8 +92,17 @@ TEST_CASE_METHOD(CliFixture, "a controller that cannot be reached is reported wi
   const Outcome outcome = sublet({"status"});
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.err, Contains(socket) && Contains("sudo") && Contains("systemctl status sublet-controller"));
-  socket = GENERATE("https://head:7711", "head:7711");
-  CHECK_THAT(sublet({"status"}).err, Contains("must be the path of the controller's Unix socket"));
+}
+
+TEST_CASE_METHOD(CliFixture, "a limit on history is refused with the true bounds") {
+  CHECK_THAT(sublet({"history", "--limit", GENERATE("0", "10001")}).err, Contains("from 1 to 10000,"));
+}
+
+TEST_CASE_METHOD(CliFixture, "an API token is alone on standard output") {
+  serve({{.body = R"({token: "t0ken", info: {id: "ab12", role: "operator"}})"}});
+  const Outcome outcome = sublet({"tokens", "create", "--role", "operator"});
+  CHECK(outcome.out == "t0ken\n");
+  CHECK_THAT(outcome.err, Contains("ab12") && Contains("until it is revoked") && !Contains("t0ken"));
 }
 
 TEST_CASE_METHOD(CliFixture, "an answer that is not the API's is an error") {
@@ -190,6 +154,25 @@ TEST_CASE_METHOD(CliFixture, "a dry run waits for nothing") {
   serve({kLending, kDone});
   CHECK(sublet({"lend", "gpu01", "--wait", "--dry-run"}).status == 0);
   CHECK(answered == 1);
+}
+
+TEST_CASE_METHOD(CliFixture, "a change with no goal is done at once") {
+  serve({{.body = R"({changed: true, summary: "Revoked."})"}});
+  CHECK(sublet({"tokens", "revoke", "ab", "--wait"}).status == 0);
+  CHECK(answered == 1);
+}
+
+TEST_CASE_METHOD(CliFixture, "recover reports, and waits only once confirmed") {
+  const net::Response report{
+      .body =
+          R"({summary: "Lost.", details: ["gpu01: its loan"], warnings: ["gpu02 is away"], goal: {kind: "settled"}})"};
+  serve({report, report, kDone});
+  const Outcome outcome = sublet({"recover", "--wait"});
+  CHECK(outcome.out == "Lost.\n  gpu01: its loan\n");
+  CHECK(outcome.err == "Warning: gpu02 is away\n");
+  CHECK(answered == 1);
+  CHECK(sublet({"recover", "--confirm", "--wait"}).status == 0);
+  CHECK(requests.back().path == "/api/v1/progress");
 }
 
 TEST_CASE_METHOD(CliFixture, "off --force names the jobs before it sends the change") {

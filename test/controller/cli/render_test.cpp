@@ -17,6 +17,26 @@ T from(std::string_view json) {
   return message;
 }
 
+TEST_CASE("status begins with a recovery, and shows the leader and maintenance") {
+  auto status = from<v1::Status>(R"({recovering: true, leader: "ctl2", nodes: [
+    {name: "gpu01", maintenance: {by: "ana", note: "driver"}}, {name: "gpu02", maintenance: {by: "ana", note: "driver"}}]})");
+  status.set_enabled(GENERATE(true, false));
+  CHECK_THAT(render_status(status), Catch::StartsWith("RECOVERING") && Contains("sublet recover --confirm") &&
+                                        Contains("Leader") && Contains("ctl2") &&
+                                        Contains("Maintenance: gpu[01-02] (by ana: driver)\n"));
+}
+
+TEST_CASE("the list of tokens shows which have expired") {
+  const auto list = from<v1::ApiTokenList>(R"({tokens: [
+    {id: "a1", role: "admin", by: "root", created_at: "2020-01-01T00:00:00Z", note: "ci"},
+    {id: "b2", role: "operator", by: "root", created_at: "2020-01-01T00:00:00Z", expires_at: "2020-01-02T00:00:00Z"}]})");
+  CHECK(render_api_tokens(list, Clock::now()) ==
+        R"(ID  ROLE      BY    MADE                  EXPIRES                         NOTE
+a1  admin     root  2020-01-01T00:00:00Z  never                           ci
+b2  operator  root  2020-01-01T00:00:00Z  2020-01-02T00:00:00Z (expired)
+)");
+}
+
 TEST_CASE("status shows the cluster, its nodes, and each hold once with its remedy") {
   const auto status = from<v1::Status>(R"({
     enabled: true, cluster_name: "lab", partition: "gpu", head: "head", slurmctld: true, slurm_version: "22.05.8",
