@@ -1,5 +1,7 @@
 #include "agent/runtime/controller_link.h"
 
+#include <ranges>
+
 #include "agent/model/assignment.h"
 #include "agent/model/hello.h"
 #include "agent/runtime/passes.h"
@@ -7,14 +9,43 @@
 #include "common/sys/interfaces.h"
 
 namespace sublet::agent {
+namespace {
 
-Result<> ControllerLink::start(net::EventLoop& loop, const v1::Identity& identity, const std::string& key_pem) {
-  net::ClientLinkOptions options{
-      .endpoints = TRY(net::parse_endpoints(join(identity.controllers(), ","), net::kAgentPort)),
-      .credentials = {{key_pem, identity.certificate_pem()}, identity.ca_pem()},
-      .connected = [this](const std::string& address) { connected(address); },
-      .message = [this](const std::string& bytes) { receive(bytes); },
-      .disconnected = [this](const std::string& reason) { disconnected(reason); }};
+constexpr int kMaxAssignedControllers = 16;
+constexpr size_t kMaxComplaints = 100;
+constexpr Duration kRenewalInterval = 1min;
+
+// The controller's TLS alert decides, since this machine's clock may differ from its.
+std::string_view remedy_for(std::string_view reason) {
+  if (!reason.contains("alert certificate expired")) return "";
+  return ". This machine's certificate has expired: run `sublet-agent join` here again, with a token from `sublet "
+         "join-token create`";
+}
+
+}  // namespace
+
+std::vector<net::Endpoint> controllers_of(std::vector<net::Endpoint> joined_with, const v1::Assignment& assignment) {
+  std::vector<net::Endpoint> endpoints = std::move(joined_with);
+  for (const std::string& text : assignment.network().controllers() | std::views::take(kMaxAssignedControllers)) {
+    const auto endpoint = net::parse_endpoint(text, net::kAgentPort);
+    if (!endpoint || endpoint->port == 0) {
+      log::warning("ignoring {} in network.controllers: it is not HOST[:PORT]", quote(text));
+    } else if (!includes(endpoints, *endpoint)) {
+      endpoints.push_back(*endpoint);
+    }
+  }
+  return endpoints;
+}
+
+Result<> ControllerLink::start(net::EventLoop& loop, const Paths& paths, const v1::Identity& identity,
+                               const std::string& key_pem) {
+  joined_with_ = TRY(net::parse_endpoints(join(identity.controllers(), ","), net::kAgentPort));
+  renewal_.emplace(paths, identity, key_pem);
+  net::ClientLinkOptions options{.endpoints = controllers_of(joined_with_, *stored_),
+                                 .credentials = {{key_pem, identity.certificate_pem()}, identity.ca_pem()},
+                                 .connected = [this](const std::string& address) { connected(address); },
+                                 .message = [this](const std::string& bytes) { receive(bytes); },
+                                 .disconnected = [this](const std::string& reason) { disconnected(reason); }};
   board_.observe([this](const View& view) { send_report(view); });
   Result<> started;
   // Under the lock, since the first callback may come before `link_` is set.
@@ -23,7 +54,12 @@ Result<> ControllerLink::start(net::EventLoop& loop, const v1::Identity& identit
     if (link) link_ = std::move(*link);
     if (!link) started = std::unexpected(link.error());
   });
-  return started;
+  TRY(started);
+  renewal_lane_.emplace([this] {
+    renew_if_due();
+    return kRenewalInterval;
+  });
+  return {};
 }
 
 void ControllerLink::connected(const std::string& local_address) {
@@ -38,7 +74,7 @@ void ControllerLink::connected(const std::string& local_address) {
 }
 
 void ControllerLink::disconnected(const std::string& reason) {
-  if (std::exchange(last_complaint_, reason) != reason) log::warning("no link to the controller: {}", reason);
+  complain(fmt::format("no link to the controller: {}{}", reason, remedy_for(reason)));
   board_.update([this](View& view) {
     view.connected = false;
     // Its holds stay: a fault has not gone just because nobody can see it.
@@ -46,6 +82,12 @@ void ControllerLink::disconnected(const std::string& reason) {
     view.advice.clear_drain();
     sent_report_.reset();
   });
+  if (const auto taken = take_stored_certificate(); !taken) complain(taken.error().message);
+}
+
+void ControllerLink::complain(const std::string& complaint) {
+  if (complaints_.size() >= kMaxComplaints) complaints_.clear();
+  if (complaints_.insert(complaint).second) log::warning("{}", complaint);
 }
 
 void ControllerLink::receive(const std::string& bytes) {
@@ -54,11 +96,18 @@ void ControllerLink::receive(const std::string& bytes) {
   if (message.has_assignment()) follow(message.assignment());
   if (message.has_advice()) board_.update([&](View& view) { view.advice = message.advice(); });
   if (message.has_refusal()) log::error("the controller refuses this machine: {}", message.refusal().message());
-  if (message.has_welcome()) {
-    log::info("connected to the controller, version {}", message.welcome().version());
-    last_complaint_.clear();
-    board_.update([](View& view) { view.connected = true; });
+  if (message.has_welcome()) welcomed(message.welcome());
+  if (message.has_certificate()) {
+    const auto taken = take_certificate(message.certificate());
+    if (!taken) log::error("cannot renew this machine's certificate: {}", taken.error().message);
   }
+}
+
+void ControllerLink::welcomed(const v1::Welcome& welcome) {
+  log::info("connected to the controller, version {}", welcome.version());
+  complaints_.clear();
+  board_.update([](View& view) { view.connected = true; });
+  renew_if_due();
 }
 
 void ControllerLink::follow(const v1::Assignment& received) {
@@ -66,6 +115,7 @@ void ControllerLink::follow(const v1::Assignment& received) {
   if (!accepted) return log::error("{}", accepted.error().message);
   // It is followed even if it cannot be kept: a full disk must not hide a reclaim.
   if (const auto kept = stored_.replace(*accepted); !kept) log::error("{}", kept.error().message);
+  link_->set_endpoints(controllers_of(joined_with_, *accepted));
   board_.update([&](View& view) { view.assignment = std::make_shared<v1::Assignment>(std::move(*accepted)); });
 }
 
@@ -78,6 +128,30 @@ void ControllerLink::send_report(const View& view) {
   *message.mutable_report() = view.report;
   *message.mutable_report()->mutable_sent_at() = to_timestamp(Clock::now());
   link_->send(message.SerializeAsString());
+}
+
+// Under the board's lock, so that a request cannot slip onto a new link ahead of its Hello.
+void ControllerLink::renew_if_due() {
+  board_.update([this](const View& view) {
+    if (!view.connected) return;
+    const auto request = renewal_->request(Clock::now(), SteadyClock::now());
+    if (!request) return log::error("cannot renew this machine's certificate: {}", request.error().message);
+    if (!*request) return;
+    v1::AgentMessage message;
+    *message.mutable_renewal() = **request;
+    link_->send(message.SerializeAsString());
+  });
+}
+
+Result<> ControllerLink::take_certificate(const v1::Certificate& answer) {
+  TRY(link_->set_credentials(TRY(renewal_->accept(answer))));
+  log::info("renewed this machine's certificate");
+  return {};
+}
+
+Result<> ControllerLink::take_stored_certificate() {
+  const auto credentials = TRY(renewal_->reload());
+  return credentials ? link_->set_credentials(*credentials) : Result<>();
 }
 
 }  // namespace sublet::agent

@@ -83,7 +83,7 @@ Result<> run_daemon(const Paths& paths, const net::Endpoint& health_listen) {
   net::EventLoop loop;
   const auto health_server = TRY(serve_health(loop, health_listen, board));
   ControllerLink link(board, std::move(assignment));
-  TRY(link.start(loop, *identity, key));
+  TRY(link.start(loop, paths, *identity, key));
   log::info("sublet-agent {} runs as {}", version(), identity->name());
   run_lanes(board, health, host, head, handover, machine.gate());
 }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "agent/model/paths.h"
+#include "common/base/time.h"
 #include "sublet/v1/agent_state.pb.h"
 
 namespace sublet::agent {
@@ -13,11 +14,12 @@ struct JoinOrder {
   std::string controllers;  // HOST[:PORT][,HOST...]
   std::string token;
   std::optional<std::string> name;  // Else the name that it joined under before, else its host name.
+  Duration patience = 15s;          // For one of several controllers to take over.
 };
 
 struct Joined {
   v1::Identity identity;
-  bool changed = false;  // A running agent must then be restarted.
+  bool changed = false;  // A running agent must then be restarted. It takes up a fresh certificate by itself.
 };
 
 // Safe to repeat. The key is made once, and never leaves the machine.

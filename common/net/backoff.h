@@ -14,5 +14,7 @@ struct Backoff {
 // Doubles with each failure, from `first` at none up to `longest`. `jitter`, from 0 to 1, picks a point between half of
 // that and all of it, so that a fleet does not return in step.
 Duration retry_delay(const Backoff& backoff, unsigned failures, double jitter);
+// With a random jitter.
+Duration retry_delay(const Backoff& backoff, unsigned failures);
 
 }  // namespace sublet::net

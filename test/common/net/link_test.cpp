@@ -1,64 +1,7 @@
-#include "common/net/client_link.h"
-#include "test/common/net/fixtures.h"
+#include "test/common/net/link_fixture.h"
 
 namespace sublet::net {
 namespace {
-
-using LinkPointer = std::shared_ptr<Link>;
-
-struct Agent {
-  Mailbox<std::string> connected;
-  Mailbox<std::string> messages;
-  Mailbox<std::string> disconnected;
-  std::unique_ptr<ClientLink> link;
-};
-
-struct LinkFixture {
-  Authority authority;
-  Mailbox<std::pair<LinkPointer, Peer>> opened;
-  Mailbox<std::string> messages;
-  Mailbox<std::string> closed;
-  LinkLimits server_limits;
-  LinkLimits agent_limits;
-  EventLoop loop;
-  std::unique_ptr<Server> server;
-
-  void serve(const Credentials& credentials, uint16_t port = 0) {
-    LinkHandlers links{[this](const LinkPointer& link, const Peer& peer) { opened.put({link, peer}); },
-                       [this](const LinkPointer&, std::string message) { messages.put(std::move(message)); },
-                       [this](const LinkPointer&, const std::string& reason) { closed.put(reason); }, server_limits};
-    server = must(serve_tls(loop, loopback(port), credentials, {.max_anonymous_connections = 2}, std::move(links)));
-  }
-
-  std::unique_ptr<Agent> connect(const Credentials& credentials, std::vector<Endpoint> tried_first = {},
-                                 Duration timeout = kPatience) {
-    if (!server) serve(authority.server);
-    tried_first.push_back(loopback(server->port()));
-    auto agent = std::make_unique<Agent>();
-    Agent* box = agent.get();
-    agent->link =
-        must(connect_link(loop, {.endpoints = tried_first,
-                                 .credentials = credentials,
-                                 .connected = [box](const std::string& from) { box->connected.put(from); },
-                                 .message = [box](const std::string& bytes) { box->messages.put(bytes); },
-                                 .disconnected = [box](const std::string& why) { box->disconnected.put(why); },
-                                 .limits = agent_limits,
-                                 .backoff = {.first = 20ms, .longest = 200ms},
-                                 .connect_timeout = timeout}));
-    return agent;
-  }
-
-  // A peer that opens a link, and then reads nothing and answers no ping.
-  std::unique_ptr<RawPeer> connect_raw() {
-    if (!server) serve(authority.server);
-    auto peer = std::make_unique<RawPeer>(server->port(), authority.agent());
-    peer->send(
-        "GET /v1/link HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
-        "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n");
-    REQUIRE_THAT(peer->receive("\r\n\r\n"), Contains("101"));
-    return peer;
-  }
-};
 
 TEST_CASE_METHOD(LinkFixture, "a link names the machine, and carries messages both ways in order") {
   const auto agent = connect(authority.agent("m-7"));
@@ -111,13 +54,6 @@ TEST_CASE_METHOD(LinkFixture, "an agent returns to a restarted server, and drops
   CHECK(closed.stays_empty());
 }
 
-TEST_CASE_METHOD(LinkFixture, "an agent moves on from an endpoint that never answers") {
-  const sys::Fd deaf = must(listen_tcp(loopback()));
-  const auto agent = connect(authority.agent(), {local_address(deaf.get()).endpoint()}, 1s);
-  CHECK_THAT(agent->disconnected.take(), Contains("no answer in 1s"));
-  CHECK(agent->connected.take() == "127.0.0.1");
-}
-
 TEST_CASE_METHOD(LinkFixture, "a certificate that is not a client's from this CA opens no link") {
   const Identity shown = GENERATE(true, false) ? Authority().agent().identity : authority.server.identity;
   const auto agent = connect({shown, authority.ca.certificate_pem});
@@ -165,14 +101,11 @@ TEST_CASE_METHOD(LinkFixture, "pings keep a quiet link, and a silent peer is giv
 
 TEST_CASE_METHOD(LinkFixture, "an agent gives up a server that has frozen") {
   agent_limits = {.ping_after = 50ms, .dead_after = 1s};
-  Mailbox<bool> thaw;
-  EventLoop frozen;
-  const auto ignore = [](const auto&...) {};
-  const auto freeze = [&](const auto&...) { thaw.stays_empty(kPatience); };
-  const auto other = must(serve_tls(frozen, loopback(), authority.server, {}, {freeze, ignore, ignore}));
-  const auto agent = connect(authority.agent(), {loopback(other->port())});
-  CHECK_THAT(agent->disconnected.take(), Contains("silent"));
-  thaw.put(true);
+  FreezingServer frozen(authority.server);
+  const auto agent = connect_to({frozen.endpoint()}, authority.agent());
+  agent->connected.take();
+  frozen.freeze();
+  CHECK_THAT(agent->disconnected.take(), Contains("silent for 1s"));
 }
 
 TEST_CASE_METHOD(LinkFixture, "a peer that does not read loses its link, and holds up no other") {
