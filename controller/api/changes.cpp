@@ -12,8 +12,13 @@ Result<v1::Change> execute(const ApiCall& call, const Request& request, const Co
                                  request.dry_run());
 }
 
-// Where another machine is likely to reach this one.
-std::string join_address(net::Endpoint agents) {
+// Where another machine is likely to reach the controllers.
+std::string join_address(const ApiCall& call) {
+  if (const auto& all = call.controller.state().settings.network().controllers(); !all.empty()) {
+    const std::string list = join(all, ",");
+    return list.contains('[') ? "'" + list + "'" : list;
+  }
+  net::Endpoint agents = call.agents;
   if (agents.host == "0.0.0.0" || agents.host == "::") {
     const Strings addresses = sys::local_addresses();
     agents.host = addresses.empty() ? "127.0.0.1" : addresses.front();
@@ -27,7 +32,8 @@ std::string join_address(net::Endpoint agents) {
 Result<v1::JoinToken> create_token(const ApiCall& call, const v1::JoinTokenRequest& request) {
   v1::JoinToken token = TRY(create_join_token(call.controller, request, call.caller.name));
   if (!request.dry_run()) {
-    token.set_command(fmt::format("sublet-agent join {} --token {}", join_address(call.agents), token.token()));
+    token.set_command(fmt::format("sublet-agent join {}{} --token {}", join_address(call),
+                                  request.replace().empty() ? "" : " --name " + request.replace(), token.token()));
   }
   return token;
 }
@@ -54,6 +60,26 @@ Result<v1::Change> accept_hardware(const ApiCall& call, const v1::NodesRequest& 
 
 Result<v1::Change> remove_machines(const ApiCall& call, const v1::NodesRequest& request) {
   return execute(call, request, RemoveMachines{request.nodes()});
+}
+
+Result<v1::Change> maintain(const ApiCall& call, const v1::NodesRequest& request) {
+  return execute(call, request, Maintain{request.nodes()});
+}
+
+Result<v1::Change> release(const ApiCall& call, const v1::NodesRequest& request) {
+  return execute(call, request, Release{request.nodes()});
+}
+
+Result<v1::Change> recover(const ApiCall& call, const v1::RecoverRequest& request) {
+  return execute(call, request, Recover{.only_report = !request.confirm()});
+}
+
+Result<v1::ApiToken> create_access_token(const ApiCall& call, const v1::ApiTokenRequest& request) {
+  return create_api_token(call.controller, request, call.caller.name);
+}
+
+Result<v1::Change> revoke_token(const ApiCall& call, const v1::RevokeTokenRequest& request) {
+  return execute(call, request, RevokeToken{request.id()});
 }
 
 Result<v1::Change> set_setting(const ApiCall& call, const v1::SetSettingRequest& request) {

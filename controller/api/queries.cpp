@@ -1,5 +1,6 @@
 #include "controller/api/queries.h"
 
+#include "common/sys/interfaces.h"
 #include "controller/model/roles.h"
 #include "controller/plan/explain.h"
 #include "controller/plan/progress.h"
@@ -28,7 +29,11 @@ Result<uint32_t> number_parameter(const ApiCall& call, const std::string& name, 
 
 }  // namespace
 
-Result<v1::Status> status(const ApiCall& call) { return view_status(call.controller.situation()); }
+Result<v1::Status> status(const ApiCall& call) {
+  v1::Status status = view_status(call.controller.situation());
+  status.set_leader(sys::short_hostname());
+  return status;
+}
 
 Result<v1::NodeList> nodes(const ApiCall& call) { return view_nodes(call.controller.situation()); }
 
@@ -58,6 +63,21 @@ Result<v1::SettingsDocument> settings(const ApiCall& call) {
   *document.mutable_settings() = TRY(call.controller.settings(document.version()));
   document.set_yaml(to_yaml(document.settings()));
   return document;
+}
+
+Result<v1::Caller> whoami(const ApiCall& call) {
+  v1::Caller caller;
+  caller.set_name(call.caller.name);
+  caller.set_role(std::string(role_name(call.caller.role)));
+  return caller;
+}
+
+Result<v1::ApiTokenList> tokens(const ApiCall& call) {
+  v1::ApiTokenList list;
+  for (const auto& [id, token] : call.controller.state().api_tokens) *list.add_tokens() = describe_token(token);
+  std::ranges::stable_sort(*list.mutable_tokens(), {},
+                           [](const v1::ApiTokenInfo& token) { return token.created_at().seconds(); });
+  return list;
 }
 
 Result<v1::GoalProgress> progress(const ApiCall& call, const v1::Goal& goal) {

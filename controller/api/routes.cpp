@@ -15,6 +15,7 @@ struct Route {
   std::string_view path;  // After the prefix. One that ends in "/" stands for all below it.
   Strings parameters;     // Those that its query may have.
   std::function<Result<std::string>(const ApiCall&)> handle;
+  Role needs = Role::admin;
 
   bool covers(std::string_view asked) const {
     if (!asked.starts_with(kPrefix)) return false;
@@ -42,20 +43,32 @@ Route post(std::string_view path, Result<Answer> (*action)(const ApiCall&, const
   return {"POST", path, {}, handle};
 }
 
+Route for_operators(Route route) {
+  route.needs = Role::operator_;
+  return route;
+}
+
 const std::vector<Route>& routes() {
   static const std::vector<Route> all{
-      get("status", api::status),
-      get("nodes", api::nodes),
-      get("nodes/", api::why),
-      get("history", api::history, {"limit", "node"}),
-      get("settings", api::settings, {"version"}),
-      post("progress", api::progress),
+      for_operators(get("status", api::status)),
+      for_operators(get("nodes", api::nodes)),
+      for_operators(get("nodes/", api::why)),
+      for_operators(get("history", api::history, {"limit", "node"})),
+      for_operators(get("settings", api::settings, {"version"})),
+      for_operators(post("progress", api::progress)),
+      for_operators(get("whoami", api::whoami)),
+      get("tokens", api::tokens),
+      post("tokens", api::create_access_token),
+      post("tokens/revoke", api::revoke_token),
+      post("recover", api::recover),
       post("join-tokens", api::create_token),
       post("setup", api::setup),
       post("off", api::off),
-      post("lend", api::lend),
-      post("reclaim", api::reclaim),
+      for_operators(post("lend", api::lend)),
+      for_operators(post("reclaim", api::reclaim)),
       post("nodes/accept", api::accept_hardware),
+      post("nodes/maintain", api::maintain),
+      post("nodes/release", api::release),
       post("nodes/remove", api::remove_machines),
       post("settings/set", api::set_setting),
       post("settings/unset", api::unset_setting),
@@ -78,6 +91,10 @@ Result<const Route*> find_route(const net::Request& request) {
 
 Result<std::string> answer_json(const ApiCall& call) {
   const Route* route = TRY(find_route(call.request));
+  if (call.caller.role < route->needs) {
+    return fail("forbidden", "{} has the role {}, and this needs {}; ask an administrator", call.caller.name,
+                role_name(call.caller.role), role_name(route->needs));
+  }
   for (const auto& [name, value] : call.request.query) {
     if (!includes(route->parameters, name)) {
       return fail("bad_request", "{} takes no parameter {}", quote(call.request.path), quote(name));

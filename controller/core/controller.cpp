@@ -1,9 +1,14 @@
 #include "controller/core/controller.h"
 
+#include <ranges>
+
 #include "common/base/crypto.h"
 #include "common/base/log.h"
 #include "common/net/pki.h"
+#include "controller/model/adoption.h"
 #include "controller/model/observe.h"
+#include "controller/model/recovery.h"
+#include "controller/model/report.h"
 #include "controller/plan/cluster_plan.h"
 #include "controller/plan/forecast.h"
 #include "controller/plan/progress.h"
@@ -14,6 +19,7 @@ namespace {
 
 constexpr Duration kHeadAdviceBatch = 10ms;
 constexpr Duration kStoreRetry = 2s;
+constexpr Duration kBetweenComplaints = 1min;
 constexpr size_t kMungeKeyBytes = 128;
 constexpr size_t kIdBytes = 12;
 
@@ -45,7 +51,13 @@ Controller::Controller(Store store, State state, Timekeeper time)
     : store_(std::move(store)), state_(std::move(state)), time_(std::move(time)) {
   publisher_.set_files(files_to_send(situation()));
   publisher_.publish_all();
-  time_.after(kPatience, [this] {
+  be_patient();
+}
+
+void Controller::be_patient() {
+  live_.patient = true;
+  time_.after(kPatience, [this, epoch = state_.stamp.epoch()] {
+    if (epoch != state_.stamp.epoch()) return;
     live_.patient = false;
     plan_soon();
   });
@@ -82,6 +94,7 @@ Result<> Controller::commit(const Delta& delta) {
   if (delta.empty()) return {};
   const Reach reach = reach_of(state_, delta);
   TRY(store_and_apply(delta));
+  if (delta.next_term) be_patient();
   // Every assignment is made afresh anyway, and new settings must not go out beside the files of the old.
   if (reach.everyone) publisher_.set_files(files_to_send(situation()));
   for (const auto& name : reach.machines) publisher_.publish(name);
@@ -96,17 +109,45 @@ Result<> Controller::store_and_apply(const Delta& delta) {
   state_.apply(delta);
   for (const auto& event : delta.history) log::info("{}: {}", event.entry.by(), one_line(event.entry.summary()));
   for (const auto& [name, id] : delta.removed) {
-    publisher_.dismiss(name, {"removed", fmt::format("{} was removed; to come back, it must join again", name)});
+    publisher_.dismiss(name,
+                       {"removed", fmt::format("{} was removed or replaced; to come back, it must join again", name)});
     live_.machines.erase(name);
   }
   return {};
 }
 
+Result<std::string> Controller::recognize(const std::string& machine_id, const v1::Hello& hello) {
+  const Delta delta = TRY(adopt(situation(), machine_id, hello, time_.now()));
+  if (const auto kept = commit(delta); !kept) {
+    unstored_proofs_[machine_id] = hello;
+    live_.loss_unstored = true;
+    publisher_.publish_all();
+    keep_failed(kept.error());
+    return std::unexpected(kept.error());
+  }
+  if (!delta.empty()) log::error("the store has lost writes; see `sublet recover`");
+  if (const auto found = state_.name_by_id.find(machine_id); found != state_.name_by_id.end()) return found->second;
+  return fail("unknown_machine",
+              "the controller's store has no machine {}; upgrade its agent, or join it again with a token from `sublet "
+              "join-token create`",
+              quote(machine_id));
+}
+
+void Controller::store_proofs() {
+  if (unstored_proofs_.empty()) return;
+  for (const auto& [machine_id, hello] : std::exchange(unstored_proofs_, {})) {
+    if (!state_.removed_ids.contains(machine_id)) std::ignore = recognize(machine_id, hello);
+  }
+  live_.loss_unstored = !unstored_proofs_.empty();
+  publisher_.publish_all();
+}
+
 void Controller::connect(const std::string& name, LinkPtr link, const v1::Hello& hello, Time received) {
   Presence& presence = live_.machines[name];
   const bool had_watch = presence.watch != nullptr;
-  presence.note_hello(hello, state_.stamp, received);
-  if (presence.future_stamp) log::error("{} holds a stamp that this store never issued, and is sent nothing", name);
+  presence.note_hello(hello, received);
+  if (hello.has_held() && awaits_confirmation(*state_.machine(name)))
+    presence.held = check_held(hello.held()).value_or(v1::Held());
   publisher_.attach(name, std::move(link));
   publish(name);
   if (had_watch) publisher_.advise_all();
@@ -122,9 +163,9 @@ void Controller::hear(const std::string& name, v1::Report report, Time received)
   if (!presence.report && presence.report_error != old_error) {
     log::warning("the report from {} is ignored: {}", name, presence.report_error);
   }
-  keep_report(name);
-  if (may_be_awaited) plan_soon();
   if (milestones(presence.said()) != before) publisher_.ask_for_watch();
+  keep_report(name);  // This may remove the machine, and its presence.
+  if (may_be_awaited) plan_soon();
   publisher_.advise(name);
   if (is_head) {
     keep_listing();
@@ -141,7 +182,10 @@ void Controller::disconnect(const std::string& name) {
 }
 
 void Controller::keep_report(const std::string& name) {
-  if (const auto kept = commit(observe(situation(), *state_.machine(name))); !kept) keep_failed(kept.error());
+  for (const auto change_for : {adopt_reported, observe}) {
+    if (const auto kept = commit(change_for(situation(), *state_.machine(name))); !kept)
+      return keep_failed(kept.error());
+  }
 }
 
 void Controller::keep_listing() {
@@ -152,10 +196,15 @@ void Controller::keep_listing() {
 // An agent does not repeat itself, so what could not be stored is taken from the latest reports again.
 void Controller::keep_failed(const Error& error) {
   if (std::exchange(retry_due_, true)) return;
-  log::error("{}; trying again in {}", error.message, format_duration(kStoreRetry));
+  if (std::chrono::abs(time_.now() - complained_at_) >= kBetweenComplaints) {
+    complained_at_ = time_.now();
+    log::error("{}; trying again every {}", error.message, format_duration(kStoreRetry));
+  }
   time_.after(kStoreRetry, [this] {
     retry_due_ = false;
-    for (const auto& [name, presence] : live_.machines) keep_report(name);
+    store_proofs();
+    const auto names = live_.machines | std::views::keys;
+    for (const auto& name : Strings(names.begin(), names.end())) keep_report(name);
     plan();
   });
 }

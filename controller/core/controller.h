@@ -12,6 +12,7 @@ namespace sublet::controller {
 // How long a new term holds Slurm's files back for a named node that it knows nothing of.
 inline constexpr Duration kPatience = 2min;
 inline constexpr Duration kPlanBatch = 200ms;
+inline constexpr Duration kAgentCertificateLifetime = std::chrono::days(365);
 
 struct Timekeeper {
   std::function<Time()> now;
@@ -32,6 +33,9 @@ class Controller {
   Result<std::vector<v1::HistoryEntry>> history(uint32_t limit, const std::string& node);
   Result<v1::Settings> settings(uint32_t version) { return store_.settings(version); }
   const Timekeeper& time() const { return time_; }
+  // Of the certificates of agents that renew theirs.
+  Duration certificate_lifetime() const { return certificate_lifetime_; }
+  void set_certificate_lifetime(Duration lifetime) { certificate_lifetime_ = lifetime; }
 
   // With the time, and a new id.
   Occasion occasion(std::string by, std::string note) const;
@@ -39,13 +43,18 @@ class Controller {
   // If it fails, nothing has changed and nothing was sent.
   Result<> commit(const Delta& delta);
 
-  // For a machine that has joined. The last two are for the link that `speaks_for` it.
+  // The name of the machine that greets, which must not be a removed one. If the Hello proves that the store has lost
+  // writes, this adopts what the machine holds, and assignments stop until `sublet recover --confirm`.
+  Result<std::string> recognize(const std::string& machine_id, const v1::Hello& hello);
+  // For a machine that was recognized. The last two are for the link that `speaks_for` it.
   void connect(const std::string& name, LinkPtr link, const v1::Hello& hello, Time received);
   bool speaks_for(const std::string& name, const LinkPtr& link) const { return publisher_.is_attached(name, link); }
   void hear(const std::string& name, v1::Report report, Time received);
   void disconnect(const std::string& name);
 
  private:
+  void be_patient();
+  void store_proofs();
   Result<> store_and_apply(const Delta& delta);
   void ask_to_look_again(const NameSet& names);
   void keep_report(const std::string& name);
@@ -61,8 +70,11 @@ class Controller {
   Timekeeper time_;
   Live live_;
   Publisher publisher_{state_, live_};
+  std::map<std::string, v1::Hello> unstored_proofs_;  // By machine id.
+  Duration certificate_lifetime_ = kAgentCertificateLifetime;
   bool head_advice_due_ = false;
   bool retry_due_ = false;
+  Time complained_at_;
 };
 
 }  // namespace sublet::controller

@@ -2,6 +2,7 @@
 
 #include "common/base/crypto.h"
 #include "common/base/version.h"
+#include "controller/model/recovery.h"
 #include "controller/plan/machine_plan.h"
 
 namespace sublet::controller {
@@ -83,16 +84,15 @@ void Publisher::ask_for_watch() {
   head_has_news_ = true;
 }
 
-// An agent that knows of writes which the store has lost must not be told to undo them.
 Publisher::Outlet* Publisher::open_outlet(const std::string& name) {
   const auto found = outlets_.find(name);
-  if (found == outlets_.end() || live_.machines.at(name).future_stamp) return nullptr;
-  return &found->second;
+  return found == outlets_.end() ? nullptr : &found->second;
 }
 
 void Publisher::assign(const std::string& name) {
   Outlet* outlet = open_outlet(name);
-  if (!outlet) return;
+  // A store that has lost writes would tell the agents to undo them.
+  if (!outlet || is_withheld({state_, live_}, *state_.machine(name))) return;
   v1::ControllerMessage message;
   auto& assignment = *message.mutable_assignment() = plan_machine(state_, files_, *state_.machine(name));
   if (!is_news(outlet->assignment, assignment)) return;

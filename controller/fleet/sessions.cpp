@@ -1,16 +1,16 @@
 #include "controller/fleet/sessions.h"
 
 #include "common/base/log.h"
+#include "controller/core/admission.h"
 
 namespace sublet::controller {
 
 void Sessions::opened(const LinkPtr& link, const std::string& machine_id, const std::string& address) {
-  if (const auto known = check_known(machine_id); !known) {
+  if (const auto known = check_not_removed(machine_id); !known) {
     log::warning("refused a link from {}: {}", address, known.error().message);
     return refuse(*link, known.error());
   }
-  sessions_[link] = {
-      .machine_id = machine_id, .name = controller_.state().name_by_id.at(machine_id), .address = address};
+  sessions_[link] = {.machine_id = machine_id, .name = machine_id, .address = address};
   expect_hello(link);
 }
 
@@ -38,12 +38,11 @@ void Sessions::closed(const LinkPtr& link, const std::string& reason) {
   forget(link);
 }
 
-Result<> Sessions::check_known(const std::string& machine_id) const {
-  const State& state = controller_.state();
-  if (state.name_by_id.contains(machine_id)) return {};
-  constexpr std::string_view kRemedy = "join it again, with a token from `sublet join-token create`";
-  if (state.removed_ids.contains(machine_id)) return fail("removed", "this machine was removed; {}", kRemedy);
-  return fail("unknown_machine", "the controller's store has no machine {}; {}", quote(machine_id), kRemedy);
+Result<> Sessions::check_not_removed(const std::string& machine_id) const {
+  if (!controller_.state().removed_ids.contains(machine_id)) return {};
+  return fail("removed",
+              "this machine was removed or replaced. Run `sublet-agent leave`, or join it again with a token from "
+              "`sublet join-token create`");
 }
 
 Result<v1::AgentMessage> Sessions::read(const Session& session, const std::string& bytes) const {
@@ -56,17 +55,36 @@ Result<v1::AgentMessage> Sessions::read(const Session& session, const std::strin
 }
 
 Result<> Sessions::follow(const LinkPtr& link, Session& session, const std::string& bytes, Time at) {
-  TRY(check_known(session.machine_id));
+  TRY(check_not_removed(session.machine_id));
   v1::AgentMessage message = TRY(read(session, bytes));
   if (message.has_hello()) {
-    if (std::exchange(session.greeted, true)) return fail("out_of_order", "a second Hello came on one link");
+    if (session.greeted) return fail("out_of_order", "a second Hello came on one link");
+    session.name = TRY(controller_.recognize(session.machine_id, message.hello()));
+    session.greeted = true;
     log::info("{} has connected from {}", session.name, session.address);
     controller_.connect(session.name, link, message.hello(), at);
   } else if (message.has_report()) {
     if (!session.greeted) return fail("out_of_order", "a Report came before the Hello");
     controller_.hear(session.name, std::move(*message.mutable_report()), at);
+  } else if (message.has_renewal()) {
+    if (!session.greeted) return fail("out_of_order", "a Renewal came before the Hello");
+    answer_renewal(*link, session, message.renewal(), at);
   }
   return {};
+}
+
+// One that fails is no reason to close the link, whose certificate is still good. The agent asks again.
+void Sessions::answer_renewal(net::Link& link, Session& session, const v1::Renewal& renewal, Time at) {
+  constexpr Duration kBetweenRenewals = 1s;
+  if (std::chrono::abs(at - session.renewed_at) < kBetweenRenewals) return;
+  session.renewed_at = at;
+  const auto certificate = renew(controller_, session.name, renewal);
+  if (!certificate)
+    return log::warning("the certificate of {} is not renewed: {}", session.name, certificate.error().message);
+  log::info("renewed the certificate of {}", session.name);
+  v1::ControllerMessage message;
+  *message.mutable_certificate() = *certificate;
+  link.send(message.SerializeAsString());
 }
 
 void Sessions::expect_hello(const LinkPtr& link) {

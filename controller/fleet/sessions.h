@@ -26,14 +26,16 @@ class Sessions : public std::enable_shared_from_this<Sessions> {
  private:
   struct Session {
     std::string machine_id;
-    std::string name;
+    std::string name;  // Its id, until it has greeted.
     std::string address;
     bool greeted = false;
+    Time renewed_at;
   };
 
-  Result<> check_known(const std::string& machine_id) const;
+  Result<> check_not_removed(const std::string& machine_id) const;
   Result<v1::AgentMessage> read(const Session& session, const std::string& bytes) const;
   Result<> follow(const LinkPtr& link, Session& session, const std::string& bytes, Time at);
+  void answer_renewal(net::Link& link, Session& session, const v1::Renewal& renewal, Time at);
   void expect_hello(const LinkPtr& link);
   void forget(const LinkPtr& link);
 

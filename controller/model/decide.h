@@ -27,7 +27,9 @@ struct Maintain {
 struct Release {
   std::string nodes;
 };
-struct Recover {};
+struct Recover {
+  bool only_report = false;
+};
 struct RevokeToken {
   std::string id;
 };
@@ -53,8 +55,8 @@ struct RollBack {
   v1::Settings settings;  // Of that version.
 };
 
-using Command = std::variant<Lend, Reclaim, AcceptHardware, RemoveMachines, RevokeToken, Setup, Off, SetSetting,
-                             UnsetSetting, ApplySettings, RollBack>;
+using Command = std::variant<Lend, Reclaim, AcceptHardware, RemoveMachines, Maintain, Release, Recover, RevokeToken,
+                             Setup, Off, SetSetting, UnsetSetting, ApplySettings, RollBack>;
 
 struct Decision {
   Delta delta;        // Empty when all is already as asked.

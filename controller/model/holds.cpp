@@ -3,6 +3,8 @@
 #include "common/base/messages.h"
 #include "common/slurm/hardware.h"
 #include "controller/model/observe.h"
+#include "controller/model/recovery.h"
+#include "controller/model/roles.h"
 
 namespace sublet::controller {
 namespace {
@@ -17,12 +19,26 @@ v1::Hold agent_away(std::string_view name) {
                       "check that the machine is up, and `systemctl status sublet-agent` there");
 }
 
-v1::Hold stamp_from_future(std::string_view name, const v1::Stamp& stamp) {
+v1::Hold withheld(const v1::MachineRecord& machine) {
+  constexpr std::string_view kRemedy = "see what `sublet recover` reports, then run it with --confirm";
+  if (!awaits_confirmation(machine)) {
+    return admin_hold("recovering", blocks::kSetup, "the store has lost writes, so no machine is told anything",
+                      kRemedy);
+  }
+  const v1::Stamp& stamp = machine.witness().stamp();
   return admin_hold("stamp_from_future", blocks::kSetup,
-                    fmt::format("{} holds an assignment (epoch {}, revision {}) that this store never issued, so the "
-                                "store has lost writes and the machine is sent nothing",
-                                name, stamp.epoch(), stamp.revision()),
-                    "stop the controller and put back its latest store");
+                    fmt::format("{} holds changes that the store has lost (epoch {}, revision {}), and is told nothing",
+                                machine.name(), stamp.epoch(), stamp.revision()),
+                    kRemedy);
+}
+
+v1::Hold agent_too_old(std::string_view name, std::string_view what, std::string_view blocked) {
+  return admin_hold("agent_too_old", blocked, fmt::format("the agent on {} is too old for {}", name, what),
+                    "upgrade sublet-agent there");
+}
+
+v1::Hold leaving(std::string_view name) {
+  return passing_hold("leaving", blocks::kLending, fmt::format("`sublet-agent leave` was run on {}", name));
 }
 
 v1::Hold invalid_report(std::string_view name, std::string_view error) {
@@ -51,9 +67,9 @@ Holds controller_holds(const Situation& situation, std::string_view name) {
   const auto* machine = situation.state.machine(name);
   const Presence& presence = situation.presence(name);
   if (!machine) return {not_joined(name)};
-  if (!presence.connected) return {agent_away(name)};
-  Holds holds = advised_holds(name, presence);
-  if (presence.future_stamp) holds.insert(holds.begin(), stamp_from_future(name, *presence.future_stamp));
+  Holds holds = presence.connected ? advised_holds(situation, *machine) : Holds{agent_away(name)};
+  if (is_withheld(situation, *machine)) holds.insert(holds.begin(), withheld(*machine));
+  if (presence.said().handover().leaving()) holds.push_back(leaving(name));
   if (auto hold = hardware_changed(*machine, presence)) holds.push_back(std::move(*hold));
   return holds;
 }
@@ -82,8 +98,18 @@ Holds gather(const Situation& situation, std::string_view name, bool current_onl
 
 }  // namespace
 
-Holds advised_holds(std::string_view name, const Presence& presence) {
+Holds advised_holds(const Situation& situation, const v1::MachineRecord& machine) {
+  const State& state = situation.state;
+  const std::string& name = machine.name();
+  const Presence& presence = situation.presence(name);
   Holds holds;
+  if (machine.has_maintenance() && presence.lacks(capabilities::kMaintenance)) {
+    holds.push_back(agent_too_old(name, "maintenance", blocks::kJobs));
+  }
+  const bool is_checked = !state.settings.health().hook().empty() && is_named(state.layout, machine);
+  if (is_checked && presence.lacks(capabilities::kHealthHook)) {
+    holds.push_back(agent_too_old(name, "the health hook", blocks::kLending));
+  }
   if (!presence.report_error.empty()) holds.push_back(invalid_report(name, presence.report_error));
   if (presence.skew != 0s) holds.push_back(clock_skew(name, presence.skew));
   return holds;

@@ -10,7 +10,7 @@ namespace sublet::controller {
 using Holds = std::vector<v1::Hold>;
 
 // Faults that the agent cannot see for itself, and so is told of.
-Holds advised_holds(std::string_view name, const Presence& presence);
+Holds advised_holds(const Situation& situation, const v1::MachineRecord& machine);
 
 // The controller's and every lane's; those that block something come first. The name need not have joined.
 Holds all_holds(const Situation& situation, std::string_view name);

@@ -1,6 +1,7 @@
 #include "controller/model/joining.h"
 
 #include "common/slurm/names.h"
+#include "controller/model/roles.h"
 
 namespace sublet::controller {
 namespace {
@@ -20,11 +21,11 @@ Result<v1::TokenRecord> live_token(const State& state, const std::string& hash, 
   return found->second;
 }
 
-Result<> check_newcomer(const State& state, const JoinClaim& claim) {
-  if (state.machine(claim.name)) {
+Result<> check_newcomer(const State& state, const JoinClaim& claim, const v1::TokenRecord& token) {
+  if (state.machine(claim.name) && token.replaces().empty()) {
     return fail("name_in_use",
                 "another machine has joined as {0}. Give this one its own name with --name, or, if it replaces that "
-                "one, first run `sublet nodes remove {0}`",
+                "one, join with a token from `sublet join-token create --replace {0}`",
                 claim.name);
   }
   if (const auto found = state.name_by_key.find(claim.key_fingerprint); found != state.name_by_key.end()) {
@@ -36,8 +37,33 @@ Result<> check_newcomer(const State& state, const JoinClaim& claim) {
   return {};
 }
 
-v1::MachineRecord new_machine(const JoinClaim& claim, const Occasion& occasion) {
-  v1::MachineRecord machine;
+// Two machines must never run slurmd under one name, and a new address would cut the old one's jobs off.
+Result<> check_replaceable(const Situation& situation, const v1::MachineRecord& old) {
+  const std::string& name = old.name();
+  if (!is_member(situation.state.layout, old)) return {};
+  if (situation.presence(name).connected) {
+    return fail("name_in_use",
+                "the machine that is {} is still connected. First run `sublet-agent leave` there, or power it off",
+                name);
+  }
+  const Watch* watch = situation.watch();
+  if (watch && watch->job_count(name) > 0) {
+    return fail("jobs_exist",
+                "Slurm still has {} on {}. Wait for Slurm to end them, or cancel them; `sublet why {}` lists them",
+                count_of(watch->job_count(name), "job"), name, name);
+  }
+  if (!watch && situation.may_have_jobs(old) && name != situation.state.layout.head) {
+    return fail("jobs_unknown", "{} was lent, and the head cannot say whether it has jobs. Bring the head back first",
+                name);
+  }
+  return {};
+}
+
+// What slurm.conf has of the old machine stays until the new one has reported, and so does a maintenance.
+v1::MachineRecord new_machine(const v1::MachineRecord* old, const JoinClaim& claim, const Occasion& occasion) {
+  v1::MachineRecord machine = old ? *old : v1::MachineRecord();
+  machine.clear_phase();
+  machine.clear_witness();
   machine.set_id(occasion.id);
   machine.set_name(claim.name);
   machine.set_key_fingerprint(claim.key_fingerprint);
@@ -60,6 +86,10 @@ Result<Delta> decide_token(const State& state, const v1::JoinTokenRequest& reque
   if (request.has_uses() && request.uses() == 0) {
     return fail("invalid_uses", "--uses: a token for 0 machines is of no use; give 1 or more, or leave it out");
   }
+  if (!request.replace().empty() && !state.machine(request.replace())) return unknown_machine(state, request.replace());
+  if (!request.replace().empty() && request.uses() > 1) {
+    return fail("invalid_uses", "--uses: only one machine can replace {}; leave it out", request.replace());
+  }
   const Time expiry = occasion.now + (request.ttl().empty() ? kDefaultTtl : TRY(parse_ttl(request.ttl())));
   Delta delta;
   for (const auto& [old_hash, old] : state.tokens) {
@@ -69,28 +99,45 @@ Result<Delta> decide_token(const State& state, const v1::JoinTokenRequest& reque
   token.set_hash(hash);
   *token.mutable_expires_at() = to_timestamp(expiry);
   if (request.has_uses()) token.set_uses_left(request.uses());
-  const std::string uses = request.has_uses() ? count_of(request.uses(), "machine") : "any number of machines";
+  std::string uses = request.has_uses() ? count_of(request.uses(), "machine") : "any number of machines";
+  if (!request.replace().empty()) {
+    token.set_replaces(request.replace());
+    token.set_uses_left(1);
+    uses = "the machine that replaces " + request.replace();
+  }
   delta.history.push_back(
       occasion.event("join-token", fmt::format("Made a join token for {}, until {}.", uses, format_time(expiry))));
   return delta;
 }
 
-Result<Admission> decide_join(const State& state, const JoinClaim& claim, const Occasion& occasion) {
+Result<Admission> decide_join(const Situation& situation, const JoinClaim& claim, const Occasion& occasion) {
+  const State& state = situation.state;
   v1::TokenRecord token = TRY(live_token(state, claim.token_hash, occasion.now));
+  if (!token.replaces().empty() && token.replaces() != claim.name) {
+    return fail("wrong_token", "the join token is only for the machine that replaces {0}; join with --name {0}",
+                token.replaces());
+  }
   const auto* known = state.machine(claim.name);
   if (known && known->key_fingerprint() == claim.key_fingerprint) return Admission{.machine_id = known->id()};
   if (token.has_uses_left() && token.uses_left() == 0) {
     return fail("used_token", "the join token has let in as many machines as it was made for; {}", kNewToken);
   }
   TRY(slurm::check_node_name(claim.name));
-  TRY(check_newcomer(state, claim));
+  TRY(check_newcomer(state, claim, token));
+  if (known) TRY(check_replaceable(situation, *known));
 
-  Delta delta{.machines = {{claim.name, new_machine(claim, occasion)}}};
+  Delta delta{.machines = {{claim.name, new_machine(known, claim, occasion)}}};
+  if (known) delta.removed[claim.name] = known->id();
+  if (state.loan(claim.name)) delta.loans[claim.name] = std::nullopt;
   if (token.has_uses_left()) {
     token.set_uses_left(token.uses_left() - 1);
     delta.tokens[claim.token_hash] = token;
   }
-  delta.history.push_back(occasion.event("join", fmt::format("{} joined.", claim.name), {claim.name}));
+  delta.history.push_back(
+      occasion.event("join",
+                     fmt::format("{} joined{}.", claim.name,
+                                 known ? " in place of another machine, whose access and loan have ended" : ""),
+                     {claim.name}));
   return Admission{.machine_id = occasion.id, .delta = std::move(delta)};
 }
 

@@ -1,8 +1,8 @@
 // Join tokens, and the machines that they let in.
 #pragma once
 
+#include "controller/model/live.h"
 #include "controller/model/occasion.h"
-#include "controller/model/state.h"
 
 namespace sublet::controller {
 
@@ -24,7 +24,8 @@ struct Admission {
   Delta delta;  // Empty when this key has joined under this name before.
 };
 
-// Errors: "wrong_token", "expired_token", "used_token", "invalid_name", "name_in_use" and "key_in_use".
-Result<Admission> decide_join(const State& state, const JoinClaim& claim, const Occasion& occasion);
+// Errors: "wrong_token", "expired_token", "used_token", "invalid_name", "name_in_use" and "key_in_use", and
+// for a replacement "jobs_exist" and "jobs_unknown".
+Result<Admission> decide_join(const Situation& situation, const JoinClaim& claim, const Occasion& occasion);
 
 }  // namespace sublet::controller

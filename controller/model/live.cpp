@@ -1,5 +1,7 @@
 #include "controller/model/live.h"
 
+#include <ranges>
+
 #include "common/base/messages.h"
 #include "controller/model/report.h"
 #include "controller/model/roles.h"
@@ -16,13 +18,16 @@ Duration steady_skew(Duration known, const google::protobuf::Timestamp& sent_at,
 
 }  // namespace
 
-void Presence::note_hello(const v1::Hello& hello, const v1::Stamp& issued, Time received) {
+void Presence::note_hello(const v1::Hello& hello, Time received) {
   constexpr size_t kMaxVersionBytes = 64;
+  constexpr int kMaxCapabilities = 64;
   note_gone();
   connected = true;
   agent_version = one_line(hello.version(), kMaxVersionBytes);
   if (hello.has_sent_at()) skew = steady_skew(skew, hello.sent_at(), received);
-  if (compare(hello.stamp(), issued) > 0) future_stamp = hello.stamp();
+  for (const std::string& capability : hello.capabilities() | std::views::take(kMaxCapabilities)) {
+    capabilities.push_back(one_line(capability, kMaxVersionBytes));
+  }
 }
 
 void Presence::note_report(v1::Report latest, bool from_head, Time received) {
@@ -76,12 +81,19 @@ v1::Phase Situation::phase(const v1::MachineRecord& machine) const {
   return report.has_handover() ? report.handover().phase() : machine.phase();
 }
 
+bool Situation::may_have_jobs(const v1::MachineRecord& machine) const {
+  const v1::Phase known = phase(machine);
+  if (known == v1::PHASE_MAINTENANCE && machine.has_maintenance()) return false;
+  return state.loan(machine.name()) || presence(machine.name()).may_hold_loan ||
+         !(is_at_rest(known) || known == v1::PHASE_MAINTENANCE);
+}
+
 bool Situation::is_with_owner(const v1::MachineRecord& machine) const {
-  return !state.loan(machine.name()) && !presence(machine.name()).may_hold_loan && is_at_rest(phase(machine));
+  return !may_have_jobs(machine) && !machine.has_maintenance() && is_at_rest(phase(machine));
 }
 
 bool Situation::can_change_hardware(const v1::MachineRecord& machine) const {
-  return is_with_owner(machine) && phase(machine) != v1::PHASE_NONE;
+  return !may_have_jobs(machine) && phase(machine) != v1::PHASE_NONE;
 }
 
 }  // namespace sublet::controller

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "common/base/text.h"
 #include "common/base/time.h"
 #include "controller/model/state.h"
 #include "controller/model/watch.h"
@@ -26,9 +27,10 @@ struct Presence {
   bool connected = false;
   std::optional<v1::Report> report;  // The latest, if it was valid.
   std::shared_ptr<const Watch> watch;
-  std::string report_error;               // Why the latest was not.
-  Duration skew{};                        // How far its clock is ahead. Zero while within the limit.
-  std::optional<v1::Stamp> future_stamp;  // It showed a stamp that the store never issued.
+  std::string report_error;  // Why the latest was not.
+  Duration skew{};           // How far its clock is ahead. Zero while within the limit.
+  Strings capabilities;
+  std::optional<v1::Held> held;  // From its Hello, while the store awaits a confirmation of what was adopted from it.
   std::optional<Sent> sent;
 
   // These last as long as the term.
@@ -37,7 +39,7 @@ struct Presence {
   bool was_member = false;
   bool may_hold_loan = false;  // It was sent a loan, and has not yet reported on an assignment without one.
 
-  void note_hello(const v1::Hello& hello, const v1::Stamp& issued, Time received);
+  void note_hello(const v1::Hello& hello, Time received);
   void note_report(v1::Report latest, bool from_head, Time received);
   void note_sent(const v1::Assignment& assignment);
   void note_gone();
@@ -47,16 +49,19 @@ struct Presence {
   // Whether a lane of the agent is working from the last assignment sent.
   bool is_current(const v1::Stamp& stamp) const;
   bool is_current(const v1::Progress& progress) const { return is_current(progress.stamp()); }
-  // The owner would not leave for this loan, which is therefore never tried again.
-  bool has_failed(const v1::Loan& loan) const { return loan.id() == said().handover().failed_loan_id(); }
+  // The owner would not leave for this loan or maintenance, which is therefore never tried again.
+  bool has_failed(const std::string& id) const { return id == said().handover().failed_loan_id(); }
+  // False while it is away, since nothing is known then.
+  bool lacks(std::string_view capability) const { return connected && !includes(capabilities, capability); }
   // It was told to be no node, and has answered that it is none.
   bool has_left() const;
 };
 
 struct Live {
   ByName<Presence> machines;
-  bool patient = true;        // The term is young enough to wait for named nodes that have not reported.
-  bool plan_pending = false;  // Slurm's files have not been planned since the state last changed.
+  bool patient = true;         // The term is young enough to wait for named nodes that have not reported.
+  bool plan_pending = false;   // Slurm's files have not been planned since the state last changed.
+  bool loss_unstored = false;  // An agent has proved that writes were lost, and the store could not be told.
 };
 
 // All that a decision or a view may read.
@@ -70,7 +75,9 @@ struct Situation {
   const Watch* watch() const;
   // The last one known.
   v1::Phase phase(const v1::MachineRecord& machine) const;
-  // It has no loan, and is not on its way to or from one.
+  // It is lent, or on its way to or from a loan, and not at rest in maintenance.
+  bool may_have_jobs(const v1::MachineRecord& machine) const;
+  // It has no loan and no maintenance, and is not on its way to or from one.
   bool is_with_owner(const v1::MachineRecord& machine) const;
   // Its slurmd is there to take a new hardware line, and it can have no job.
   bool can_change_hardware(const v1::MachineRecord& machine) const;

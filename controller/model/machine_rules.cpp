@@ -3,6 +3,7 @@
 #include "common/slurm/hardware.h"
 #include "common/slurm/node_state.h"
 #include "controller/model/observe.h"
+#include "controller/model/recovery.h"
 #include "controller/model/roles.h"
 #include "controller/model/rules.h"
 #include "controller/model/settings_change.h"
@@ -25,12 +26,12 @@ Result<v1::Hardware> offered_hardware(const Situation& situation, const v1::Mach
 
 Result<> check_can_accept(const Situation& situation, const v1::MachineRecord& machine) {
   if (situation.can_change_hardware(machine)) return {};
-  if (situation.is_with_owner(machine)) {
+  if (!situation.may_have_jobs(machine)) {
     return fail("not_a_node", "the hardware of {} can change only while it is a node. First run `{}`", machine.name(),
                 turn_on_command(situation.state));
   }
   return fail("nodes_lent",
-              "the hardware of {0} can change only while it is owned. First run `sublet reclaim {0} --wait`",
+              "the hardware of {0} can change only while it can have no job. First run `sublet reclaim {0} --wait`",
               machine.name());
 }
 
@@ -41,7 +42,7 @@ std::string way_out(const State& state, const NameSet& names) {
   size_t parts = 0;
   for (const auto& name : names) parts += nodes.erase(name) + logins.erase(name);
   if (parts == 0) return "It is leaving; try again once `sublet status` no longer lists it";
-  return fmt::format("First let it leave, with `{} --wait`",
+  return fmt::format("First let it leave, with `{} --wait`, or run `sublet-agent leave` there",
                      nodes.empty() ? "sublet off" : setup_command(state, nodes, logins));
 }
 
@@ -59,7 +60,10 @@ Result<> check_removable(const Situation& situation, const v1::MachineRecord& ma
   if (layout.enabled && name == layout.head) {
     return fail("is_head", "{} is the head. First choose another with `sublet setup`, or run `sublet off`", name);
   }
-  if (!situation.is_with_owner(machine) && !is_lost(situation, name)) {
+  if (machine.has_maintenance() && situation.presence(name).connected) {
+    return fail("nodes_maintained", "{0} is in maintenance. First run `sublet nodes release {0}`", name);
+  }
+  if (situation.may_have_jobs(machine) && !is_lost(situation, name)) {
     return fail(
         "nodes_lent",
         "{0} is not back with its owner. First run `sublet reclaim {0}`, and wait until it is back or, if it is "
@@ -75,26 +79,6 @@ Result<> check_removable(const Situation& situation, const v1::MachineRecord& ma
                 way_out(situation.state, names));
   }
   return {};
-}
-
-void take_out(std::string& hostlist, const NameSet& names) {
-  NameSet rest = names_in(hostlist).value_or(NameSet());
-  if (std::erase_if(rest, [&](const std::string& name) { return names.contains(name); }) > 0) {
-    hostlist = hostlist_of(rest);
-  }
-}
-
-// Its owner stays, for the machine that takes its name.
-Result<v1::Settings> settings_without(v1::Settings settings, const NameSet& names) {
-  auto& slurm = *settings.mutable_slurm();
-  if (names.contains(slurm.head())) slurm.clear_head();
-  take_out(*slurm.mutable_nodes(), names);
-  take_out(*slurm.mutable_login_nodes(), names);
-  if (const auto valid = validate_settings(settings); !valid) {
-    return fail("settings_need_node", "without {} the settings would not be valid, so change them first: {}",
-                hostlist_of(names), valid.error().message);
-  }
-  return settings;
 }
 
 // Those that have joined. One that was removed before is passed over, so that the command can be repeated.
@@ -116,7 +100,9 @@ void forget(Decision& decision, const Situation& situation, const NameSet& names
     if (machine.has_hardware()) in_slurm_conf.insert(name);
     if (!situation.is_with_owner(machine)) still_lent.insert(name);
   }
-  decision.warn_of(still_lent, "last seen lent; if it ever comes back, its owner stays barred until it joins again");
+  decision.warn_of(still_lent,
+                   "last seen away from its owner; if it ever comes back, its owner stays barred until `sublet-agent "
+                   "leave` is run there");
   warn_of_pending_jobs(decision, situation, in_slurm_conf);
 }
 
@@ -124,6 +110,7 @@ void forget(Decision& decision, const Situation& situation, const NameSet& names
 
 Result<Decision> rule(const Situation& situation, const AcceptHardware& command, const Occasion& occasion) {
   const NameSet names = TRY(joined_machines(situation.state, command.nodes));
+  TRY(check_not_withheld(situation, names));
   Decision decision;
   for (const auto& name : names) {
     const auto& machine = *situation.state.machine(name);

@@ -3,7 +3,10 @@
 #include "common/base/messages.h"
 #include "common/slurm/hardware.h"
 #include "controller/model/occasion.h"
+#include "controller/model/recovery.h"
 #include "controller/model/roles.h"
+#include "controller/model/settings_change.h"
+#include "controller/settings/settings.h"
 
 namespace sublet::controller {
 namespace {
@@ -39,8 +42,19 @@ bool should_adopt(const Situation& situation, const v1::MachineRecord& kept, con
          situation.can_change_hardware(kept);
 }
 
+// It waits for the report, since a node cannot be in slurm.conf without its address.
+void adopt_hardware(v1::MachineRecord& kept, const Presence& presence) {
+  const v1::Hardware* held = presence.held && presence.held->has_hardware() ? &presence.held->hardware() : nullptr;
+  if (!presence.held && !kept.has_hardware() && kept.phase() != v1::PHASE_NONE) held = reported_hardware(presence);
+  if (!held || kept.address().empty() || (kept.has_hardware() && same(kept.hardware(), *held))) return;
+  *kept.mutable_hardware() = *held;
+  kept.set_listed(false);
+  kept.mutable_witness()->add_adopted("its hardware");
+}
+
 void keep_hardware(v1::MachineRecord& kept, const Situation& situation) {
   const Presence& presence = situation.presence(kept.name());
+  if (awaits_confirmation(kept)) return adopt_hardware(kept, presence);
   if (!is_named(situation.state.layout, kept)) {
     if (!presence.has_left()) return;
     kept.clear_hardware();
@@ -60,12 +74,39 @@ std::optional<Event> handover_event(const Situation& situation, const v1::Machin
   const Occasion occasion{.by = name, .now = from_timestamp(handover.since())};
   if (phase == before.phase()) return std::nullopt;
   if (phase == v1::PHASE_LENT) return occasion.event("lent", fmt::format("{} is Slurm's.", name), {name});
+  if (phase == v1::PHASE_MAINTENANCE)
+    return occasion.event("maintenance", fmt::format("{} has neither tenant.", name), {name});
   if (!is_at_rest(phase) || is_at_rest(before.phase())) return std::nullopt;
   const v1::Loan* loan = situation.state.loan(name);
-  if (loan && situation.presence(name).has_failed(*loan)) {
+  const Presence& presence = situation.presence(name);
+  if ((loan && presence.has_failed(loan->id())) ||
+      (before.has_maintenance() && presence.has_failed(before.maintenance().id()))) {
     return occasion.event("not_lent", fmt::format("The owner of {} did not leave, and keeps it.", name), {name});
   }
   return occasion.event("owned", fmt::format("{} is back with its owner.", name), {name});
+}
+
+// What root did on the machine itself.
+Delta follow_local_orders(const Situation& situation, const v1::MachineRecord& machine) {
+  const State& state = situation.state;
+  const std::string& name = machine.name();
+  const v1::Report& report = situation.presence(name).said();
+  const Occasion occasion{.by = "root on " + name, .now = from_timestamp(report.sent_at())};
+  Delta delta;
+  if (const v1::Loan* loan = state.loan(name);
+      loan && (report.handover().leaving() || loan->id() == report.handover().ended_loan_id())) {
+    delta.loans[name] = std::nullopt;
+    delta.history.push_back(occasion.event("reclaim", fmt::format("{} was reclaimed on the machine.", name), {name}));
+  }
+  const bool is_head = state.layout.enabled && name == state.layout.head;
+  if (!report.handover().leaving() || report.handover().phase() != v1::PHASE_NONE || is_head) return delta;
+  delta.removed[name] = machine.id();
+  // The last node stays named, as one that has yet to join.
+  const auto next = settings_without(state.settings, {name});
+  if (next && !describe_changes(state.settings, *next).empty()) delta.settings = *next;
+  delta.history.push_back(
+      occasion.event("remove", fmt::format("{} has left, and its access is revoked.", name), {name}));
+  return delta;
 }
 
 }  // namespace
@@ -77,21 +118,23 @@ const v1::Hardware* reported_hardware(const Presence& presence) {
 
 Delta observe(const Situation& situation, const v1::MachineRecord& machine) {
   const Presence& presence = situation.presence(machine.name());
-  if (!presence.report || presence.future_stamp) return {};
+  if (!presence.report) return {};
+  Delta delta = follow_local_orders(situation, machine);
+  if (!delta.removed.empty()) return delta;
   v1::MachineRecord kept = machine;
   keep_facts(kept, *presence.report);
   keep_gpu_presence(kept, situation.state.layout, presence.report->machine());
   keep_hardware(kept, situation);
-  if (same(kept, machine)) return {};
-  Delta delta{.machines = {{kept.name(), kept}}};
+  if (same(kept, machine)) return delta;
   if (auto event = handover_event(situation, machine, kept.phase())) delta.history.push_back(std::move(*event));
+  delta.machines[machine.name()] = std::move(kept);
   return delta;
 }
 
 Delta observe_loaded(const Situation& situation, const v1::SlurmFiles& planned) {
   const State& state = situation.state;
   const Presence& head = situation.presence(state.layout.head);
-  if (head.future_stamp || head.said().head().loaded_digest() != planned.digest()) return {};
+  if (head.said().head().loaded_digest() != planned.digest()) return {};
   Delta delta;
   for (const auto& name : planned.nodes()) {
     const auto* machine = state.machine(name);

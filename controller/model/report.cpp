@@ -85,6 +85,7 @@ Result<> check_host(v1::HostReport& host) {
 Result<> check_handover(v1::HandoverReport& handover) {
   if (!v1::Phase_IsValid(handover.phase())) return invalid("handover.phase", "this controller knows no such phase");
   clean_word(handover.mutable_failed_loan_id());
+  clean_word(handover.mutable_ended_loan_id());
   if (handover.has_since()) *handover.mutable_since() = to_timestamp(from_timestamp(handover.since()));
   return check_progress("handover", *handover.mutable_progress());
 }
@@ -116,7 +117,27 @@ Result<std::shared_ptr<const Watch>> check_head(v1::HeadReport& head, bool from_
   return watch;
 }
 
+template <typename Record>
+void clean_record(Record& record) {
+  clean_word(record.mutable_id());
+  clean_word(record.mutable_by());
+  clean_text(record.mutable_note());
+  *record.mutable_since() = to_timestamp(from_timestamp(record.since()));
+}
+
 }  // namespace
+
+Result<v1::Held> check_held(v1::Held held) {
+  held.DiscardUnknownFields();
+  if (held.has_hardware() && !check_hardware(*held.mutable_hardware())) {
+    return fail("malformed", "the hardware that this agent holds is unfit for slurm.conf");
+  }
+  if (held.has_loan()) clean_record(*held.mutable_loan());
+  if (held.has_maintenance()) clean_record(*held.mutable_maintenance());
+  clean_word(held.mutable_head_hostname());
+  clean_word(held.mutable_head_address());
+  return held;
+}
 
 Result<CheckedReport> check_report(v1::Report report, bool from_head) {
   report.DiscardUnknownFields();

@@ -17,4 +17,8 @@ struct CheckedReport {
 // What only the head may say is dropped from the reports of others.
 Result<CheckedReport> check_report(v1::Report report, bool from_head);
 
+// The same for what a Hello says that the agent holds. Its owner and the cluster's names are checked as settings,
+// later.
+Result<v1::Held> check_held(v1::Held held);
+
 }  // namespace sublet::controller

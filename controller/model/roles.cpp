@@ -73,6 +73,19 @@ std::unexpected<Error> unknown_machine(const State& state, std::string_view name
               quote(name), meant ? fmt::format("; did you mean {}?", *meant) : ".");
 }
 
+Result<> check_are_nodes(const State& state, const NameSet& names, std::string_view done) {
+  NameSet outside;
+  for (const auto& name : names) {
+    if (!state.layout.enabled || !is_named(state.layout, *state.machine(name))) outside.insert(name);
+  }
+  if (outside.empty()) return {};
+  NameSet wanted = node_names(state.layout, state.machines);
+  wanted.insert(outside.begin(), outside.end());
+  return fail("not_a_node", "{} cannot be {}: no slurmd runs there, since {}. First run `{}`", hostlist_of(outside),
+              done, state.layout.enabled ? "it is not one of the cluster's nodes" : "Slurm is off",
+              setup_command(state, wanted, state.layout.logins));
+}
+
 Result<NameSet> joined_machines(const State& state, std::string_view hostlist) {
   NameSet names = TRY(names_in(hostlist));
   if (names.empty()) return fail("invalid_hostlist", "no node was named; give a hostlist such as gpu[01-04]");

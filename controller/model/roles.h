@@ -27,6 +27,8 @@ std::string turn_on_command(const State& state);
 
 // The error for a name that no machine has, with the nearest that one does.
 std::unexpected<Error> unknown_machine(const State& state, std::string_view name);
+// Refuses any that the settings do not make a node. `done` is what cannot then be done to it: "lent".
+Result<> check_are_nodes(const State& state, const NameSet& names, std::string_view done);
 // The names in a hostlist that an administrator typed: at least one, and each a machine's.
 Result<NameSet> joined_machines(const State& state, std::string_view hostlist);
 

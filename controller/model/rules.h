@@ -11,6 +11,10 @@ Result<Decision> rule(const Situation& situation, const Reclaim& command, const 
 Result<Decision> rule(const Situation& situation, const AcceptHardware& command, const Occasion& occasion);
 Result<Decision> rule(const Situation& situation, const RemoveMachines& command, const Occasion& occasion);
 
+Result<Decision> rule(const Situation& situation, const Maintain& command, const Occasion& occasion);
+Result<Decision> rule(const Situation& situation, const Release& command, const Occasion& occasion);
+
+Result<Decision> rule(const Situation& situation, const Recover& command, const Occasion& occasion);
 Result<Decision> rule(const Situation& situation, const RevokeToken& command, const Occasion& occasion);
 
 Result<Decision> rule(const Situation& situation, const Setup& command, const Occasion& occasion);

@@ -67,9 +67,23 @@ Result<> check_jobs_survive(const Situation& situation, const v1::Settings& next
   return {};
 }
 
+// A machine that stops being a node gets its owner back, which must not come as a surprise halfway through an upgrade.
+Result<> check_none_maintained(const State& state, const Layout& after) {
+  NameSet names;
+  for (const auto& [name, machine] : state.machines) {
+    if (machine.has_maintenance() && !(after.enabled && is_named(after, machine))) names.insert(name);
+  }
+  if (names.empty()) return {};
+  return fail("nodes_maintained",
+              "{0} is in maintenance, and would stop being a node and get its owner back. First run `sublet nodes "
+              "release '{0}'`",
+              hostlist_of(names));
+}
+
 Result<> check_change(const Situation& situation, const v1::Settings& next, const Layout& after, Force force) {
   const Layout& before = situation.state.layout;
   if (!before.enabled) return {};
+  if (force == Force::no) TRY(check_none_maintained(situation.state, after));
   if (!after.enabled) return force == Force::yes ? Result<>() : check_off(situation);
   TRY(check_jobs_survive(situation, next));
   const auto what = changed_identity(before, after);
@@ -90,21 +104,14 @@ void end_loans(Decision& decision, const Situation& situation, const Layout& aft
   decision.delta.history.push_back(occasion.event("reclaim", summary, ended));
 }
 
-void update_kept_state(Delta& delta, const Situation& situation, const Layout& after) {
-  const State& state = situation.state;
-  const bool new_slurmctld =
-      !after.enabled || after.head != state.layout.head || after.cluster_name != state.layout.cluster_name;
+void end_maintenance(Decision& decision, const State& state) {
+  NameSet ended;
   for (const auto& [name, machine] : state.machines) {
-    // One that stopped slurmd when Slurm went off has nothing new to report.
-    const bool has_left = is_leaving(after, machine) && situation.presence(name).has_left();
-    if (!has_left && !(machine.listed() && new_slurmctld)) continue;
-    auto& kept = delta.machines[name] = machine;
-    kept.set_listed(false);
-    if (has_left) kept.clear_hardware();
+    if (!machine.has_maintenance()) continue;
+    (decision.delta.machines[name] = machine).clear_maintenance();
+    ended.insert(name);
   }
-  auto& cluster = delta.cluster.emplace(state.cluster);
-  if (new_slurmctld) cluster.set_has_run(false);
-  if (after.enabled) cluster.set_end_jobs(false);
+  decision.warn_of(ended, "its maintenance ends, and its owner is started");
 }
 
 void describe_leavers(Decision& decision, const Situation& situation, const Layout& after) {
@@ -149,7 +156,7 @@ void warn_about_owners(Decision& decision, const Situation& situation, const Lay
     const v1::Owner* has = after.owners.find(name);
     if (!has && (had || !before.enabled || !is_named(before, machine))) ownerless.insert(name);
     const v1::Loan* loan = situation.state.loan(name);
-    const bool waits = loan && is_at_rest(situation.phase(machine)) && !situation.presence(name).has_failed(*loan);
+    const bool waits = loan && is_at_rest(situation.phase(machine)) && !situation.presence(name).has_failed(loan->id());
     if (waits && has && !(had && same(*had, *has))) waiting.insert(name);
   }
   decision.warn_of(ownerless, kNoOwner);
@@ -158,10 +165,39 @@ void warn_about_owners(Decision& decision, const Situation& situation, const Lay
 
 }  // namespace
 
+void update_kept_state(Delta& delta, const Situation& situation, const Layout& after) {
+  const State& state = situation.state;
+  const bool new_slurmctld =
+      !after.enabled || after.head != state.layout.head || after.cluster_name != state.layout.cluster_name;
+  for (const auto& [name, machine] : state.machines) {
+    // One that stopped slurmd when Slurm went off has nothing new to report.
+    const bool has_left = is_leaving(after, machine) && situation.presence(name).has_left();
+    if (!has_left && !(machine.listed() && new_slurmctld)) continue;
+    auto& kept = delta.machines.try_emplace(name, machine).first->second;
+    kept.set_listed(false);
+    if (has_left) kept.clear_hardware();
+  }
+  auto& cluster = delta.cluster.emplace(state.cluster);
+  if (new_slurmctld) cluster.set_has_run(false);
+  if (after.enabled) cluster.set_end_jobs(false);
+}
+
+Result<v1::Settings> settings_without(v1::Settings settings, const NameSet& names) {
+  auto& slurm = *settings.mutable_slurm();
+  if (names.contains(slurm.head())) slurm.clear_head();
+  take_out(*slurm.mutable_nodes(), names);
+  take_out(*slurm.mutable_login_nodes(), names);
+  if (const auto valid = validate_settings(settings); !valid) {
+    return fail("settings_need_node", "without {} the settings would not be valid, so change them first: {}",
+                hostlist_of(names), valid.error().message);
+  }
+  return settings;
+}
+
 NameSet machines_out(const Situation& situation) {
   NameSet out;
   for (const auto& [name, machine] : situation.state.machines) {
-    if (!situation.is_with_owner(machine)) out.insert(name);
+    if (situation.may_have_jobs(machine)) out.insert(name);
   }
   return out;
 }
@@ -197,6 +233,7 @@ Result<Decision> change_settings(const Situation& situation, const v1::Settings&
   decision.delta.settings = next;
   decision.answer.mutable_details()->Add(changes.begin(), changes.end());
   end_loans(decision, situation, after, occasion);
+  if (!after.enabled) end_maintenance(decision, situation.state);
   update_kept_state(decision.delta, situation, after);
   warn_of_strangers(decision, situation.state, after);
   if (!after.enabled) return decision;

@@ -22,4 +22,10 @@ void warn_of_pending_jobs(Decision& decision, const Situation& situation, const 
 // Records that the jobs on the machines that are out are to be ended, and lists them.
 void end_jobs(Decision& decision, const Situation& situation);
 
+// Adds to the delta what new settings make untrue of the kept state.
+void update_kept_state(Delta& delta, const Situation& situation, const Layout& after);
+
+// Its owner stays, for the machine that takes its name. Fails if the rest would not be valid.
+Result<v1::Settings> settings_without(v1::Settings settings, const NameSet& names);
+
 }  // namespace sublet::controller

@@ -40,6 +40,13 @@ std::string hostlist_of(const NameSet& names) { return slurm::compress_hostlist(
 
 Result<NameSet> names_in(std::string_view hostlist) { return to_set(TRY(slurm::expand_hostlist(hostlist))); }
 
+void take_out(std::string& hostlist, const NameSet& names) {
+  NameSet rest = names_in(hostlist).value_or(NameSet());
+  if (std::erase_if(rest, [&](const std::string& name) { return names.contains(name); }) > 0) {
+    hostlist = hostlist_of(rest);
+  }
+}
+
 uint64_t new_term_id() {
   uint64_t id = 0;
   random_bytes(sizeof id).copy(reinterpret_cast<char*>(&id), sizeof id);

@@ -20,6 +20,8 @@ using ByName = std::map<std::string, T, slurm::NaturalOrder>;
 
 std::string hostlist_of(const NameSet& names);
 Result<NameSet> names_in(std::string_view hostlist);
+// The spelling changes only if the hostlist has one of the names.
+void take_out(std::string& hostlist, const NameSet& names);
 
 // Valid settings with their defaults filled in and their hostlists expanded.
 struct Layout {

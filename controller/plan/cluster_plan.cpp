@@ -60,6 +60,7 @@ std::optional<v1::SlurmFiles> plan_cluster(const State& state) {
   files.set_digest(sha256_hex(files.slurm_conf() + files.gres_conf() + files.cgroup_conf()));
   for (const auto* node : nodes) files.add_nodes(node->name());
   files.set_cluster_name(state.layout.cluster_name);
+  files.set_partition(state.layout.partition);
   return files;
 }
 

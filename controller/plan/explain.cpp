@@ -19,17 +19,26 @@ std::string present(const v1::Node& node, v1::Phase phase) {
     case v1::PHASE_LENT: return "is lent to Slurm";
     case v1::PHASE_RECLAIMING: return "is being reclaimed from Slurm, and takes no new jobs";
     case v1::PHASE_RESTORING: return fmt::format("has left Slurm, and {} is starting", owner);
+    case v1::PHASE_MAINTENANCE: return fmt::format("is in maintenance: {} is stopped, and it takes no jobs", owner);
     default: return includes(node.roles(), "head") ? "is the head, and runs no slurmd" : "runs no slurmd";
   }
 }
 
-std::string reason(const v1::Loan& loan) {
-  return fmt::format("{} lent it at {}{}.", loan.by(), format_time(from_timestamp(loan.since())),
-                     loan.note().empty() ? "" : fmt::format(" ({})", loan.note()));
+template <typename Record>
+std::string reason(const Record& record, std::string_view did) {
+  return fmt::format("{} {} at {}{}.", record.by(), did, format_time(from_timestamp(record.since())),
+                     record.note().empty() ? "" : fmt::format(" ({})", record.note()));
+}
+
+std::string next_in_maintenance(const Situation& situation, const v1::Node& node) {
+  if (situation.presence(node.name()).has_failed(node.maintenance().id())) {
+    return fmt::format("Its owner could not be stopped; `sublet nodes maintain {}` tries again.", node.name());
+  }
+  return fmt::format("`sublet nodes release {}` gives it to {}.", node.name(), node.has_loan() ? "Slurm" : "its owner");
 }
 
 std::string next_with_loan(const Situation& situation, const v1::Node& node, v1::Phase phase) {
-  if (situation.presence(node.name()).has_failed(node.loan())) {
+  if (situation.presence(node.name()).has_failed(node.loan().id())) {
     return fmt::format("Its owner could not be stopped; `sublet lend {}` tries again.", node.name());
   }
   if (phase == v1::PHASE_LENT) return fmt::format("`sublet reclaim {}` takes it back.", node.name());
@@ -39,6 +48,7 @@ std::string next_with_loan(const Situation& situation, const v1::Node& node, v1:
 std::string next_without_loan(const Situation& situation, const v1::MachineRecord& machine) {
   const State& state = situation.state;
   const v1::Phase phase = situation.phase(machine);
+  if (phase == v1::PHASE_MAINTENANCE) return "It has been released, and its owner is about to return.";
   if (phase == v1::PHASE_RESTORING) return "It is owned again once its owner is ready.";
   if (!is_at_rest(phase)) return "Its loan has ended, and its owner returns once no job is left on it.";
   if (!state.layout.enabled) return fmt::format("Slurm is off; `{}` turns it on.", turn_on_command(state));
@@ -55,7 +65,12 @@ std::string summary(const Situation& situation, const v1::Node& node) {
   const v1::Phase phase = situation.phase(*machine);
   Strings sentences{fmt::format("{} {}{}.", node.name(), present(node, phase),
                                 node.connected() ? "" : ", as of when its agent was last heard from")};
-  if (node.has_loan()) sentences.push_back(reason(node.loan()));
+  if (node.has_loan()) sentences.push_back(reason(node.loan(), "lent it"));
+  if (node.has_maintenance()) {
+    sentences.push_back(reason(node.maintenance(), "took it out for maintenance"));
+    sentences.push_back(next_in_maintenance(situation, node));
+    return join(sentences, " ");
+  }
   sentences.push_back(node.has_loan() ? next_with_loan(situation, node, phase)
                                       : next_without_loan(situation, *machine));
   return join(sentences, " ");

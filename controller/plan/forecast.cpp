@@ -37,11 +37,20 @@ Strings cost_of_new_files(const State& before, const State& after) {
   return {};
 }
 
+// After lost writes, only the head knows which files slurmctld runs on.
+Strings cost_of_going_on(const Situation& situation) {
+  const auto files = plan_cluster(situation.state);
+  const std::string& loaded = situation.presence(situation.state.layout.head).said().head().loaded_digest();
+  if (!files || files->digest() == loaded) return {};
+  return {"slurmctld may get other files than it runs on, and restart; no job is affected"};
+}
+
 }  // namespace
 
 Strings forecast_restarts(const Situation& situation, const Delta& delta) {
   const State& before = situation.state;
   if (!before.layout.enabled || !reach_of(before, delta).files) return {};
+  if (delta.next_term) return cost_of_going_on(situation);
   const State after = eventual_state(situation, delta);
   if (!after.layout.enabled) return {"slurmd, slurmctld and slurmdbd stop; their packages stay"};
   if (after.layout.head != before.layout.head) {

@@ -1,6 +1,8 @@
 #include "controller/plan/machine_plan.h"
 
+#include "common/net/endpoint.h"
 #include "controller/model/holds.h"
+#include "controller/model/recovery.h"
 #include "controller/model/roles.h"
 
 namespace sublet::controller {
@@ -11,6 +13,22 @@ v1::NetworkSection network_section(const v1::NetworkSettings& settings) {
   section.set_cidr(settings.cidr());
   section.set_proxy(settings.proxy());
   section.set_no_proxy(settings.no_proxy());
+  for (const std::string& address : settings.controllers()) {
+    if (const auto endpoint = net::parse_endpoint(address, net::kAgentPort))
+      section.add_controllers(net::to_string(*endpoint));
+  }
+  return section;
+}
+
+v1::HealthSection health_section(const v1::HealthSettings& settings) {
+  v1::HealthSection section;
+  if (settings.hook().empty()) return section;
+  const auto seconds = [](const std::string& text) {
+    return static_cast<uint32_t>(parse_duration(text).value_or(1min) / 1s);
+  };
+  section.set_hook(settings.hook());
+  section.set_interval_seconds(seconds(settings.interval()));
+  section.set_timeout_seconds(seconds(settings.timeout()));
   return section;
 }
 
@@ -54,7 +72,10 @@ v1::LoginSection login_section(const Layout& layout, const std::optional<v1::Slu
   return section;
 }
 
-void add_tenants(v1::Assignment& assignment, const State& state, const std::string& name) {
+void add_tenants(v1::Assignment& assignment, const State& state, const v1::MachineRecord& machine) {
+  const std::string& name = machine.name();
+  auto& maintenance_section = *assignment.mutable_maintenance();
+  if (machine.has_maintenance()) *maintenance_section.mutable_maintenance() = machine.maintenance();
   auto& owner_section = *assignment.mutable_owner();
   auto& loan_section = *assignment.mutable_loan();
   if (const v1::Owner* owner = state.layout.owners.find(name)) *owner_section.mutable_owner() = *owner;
@@ -78,7 +99,8 @@ v1::Assignment plan_machine(const State& state, const std::optional<v1::SlurmFil
   v1::Assignment assignment;
   *assignment.mutable_network() = network_section(state.settings.network());
   *assignment.mutable_head() = head_section(is_head, files);
-  add_tenants(assignment, state, machine.name());
+  *assignment.mutable_health() = health_section(state.settings.health());
+  add_tenants(assignment, state, machine);
   if (can_be_told || is_head) *assignment.mutable_cluster() = cluster_section(state, member);
   if (can_be_told) {
     *assignment.mutable_node() = node_section(layout, machine);
@@ -91,15 +113,15 @@ v1::Advice plan_advice(const Situation& situation, std::string_view name) {
   v1::Advice advice;
   const Watch* watch = situation.watch();
   if (const v1::SlurmNode* row = watch ? watch->node(name) : nullptr) *advice.mutable_slurm() = *row;
-  for (auto& hold : advised_holds(name, situation.presence(name))) *advice.add_holds() = std::move(hold);
+  for (auto& hold : advised_holds(situation, *situation.state.machine(name))) *advice.add_holds() = std::move(hold);
   return advice;
 }
 
 bool is_unattended(const Situation& situation, std::string_view name) {
   const State& state = situation.state;
   const auto* machine = state.machine(name);
-  return state.layout.enabled && machine && machine->has_hardware() && !state.loan(name) &&
-         !situation.presence(name).connected;
+  return state.layout.enabled && machine && machine->has_hardware() && !is_withheld(situation, *machine) &&
+         (!state.loan(name) || machine->has_maintenance()) && !situation.presence(name).connected;
 }
 
 }  // namespace sublet::controller

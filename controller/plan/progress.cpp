@@ -4,6 +4,7 @@
 #include "common/slurm/node_state.h"
 #include "controller/model/decide.h"
 #include "controller/model/holds.h"
+#include "controller/model/recovery.h"
 #include "controller/model/roles.h"
 #include "controller/plan/views.h"
 
@@ -19,7 +20,12 @@ struct Wait {
 using Awaits = std::optional<Wait> (*)(const Situation&, const v1::MachineRecord&);
 
 constexpr Wait kForAgent{"in progress"};
+constexpr Wait kForRelease{"it is in maintenance; `sublet nodes release` ends that", true};
 constexpr Wait kForSlurm{"waiting for Slurm to show it"};
+
+// The holds for which an owner is not stopped.
+constexpr std::array<std::string_view, 4> kKeepOwner{"vacate_failed", "owner_unit_unknown", "hook_unusable",
+                                                     "agent_too_old"};
 
 bool is_settled(const Presence& presence, const v1::Progress& lane) {
   return presence.is_current(lane) && lane.settled();
@@ -27,6 +33,7 @@ bool is_settled(const Presence& presence, const v1::Progress& lane) {
 
 std::optional<Wait> awaits_lent(const Situation& situation, const v1::MachineRecord& machine) {
   if (!situation.state.loan(machine.name())) return Wait{"its loan was ended meanwhile", true};
+  if (machine.has_maintenance()) return kForRelease;
   const Presence& presence = situation.presence(machine.name());
   const auto& handover = presence.said().handover();
   if (!is_settled(presence, handover.progress()) || handover.phase() != v1::PHASE_LENT) return kForAgent;
@@ -40,10 +47,23 @@ std::optional<Wait> awaits_lent(const Situation& situation, const v1::MachineRec
 
 std::optional<Wait> awaits_owned(const Situation& situation, const v1::MachineRecord& machine) {
   if (situation.state.loan(machine.name())) return Wait{"it was lent again meanwhile", true};
+  if (machine.has_maintenance()) return kForRelease;
   const Presence& presence = situation.presence(machine.name());
   const auto& handover = presence.said().handover();
   if (!presence.is_current(handover.progress()) || !is_at_rest(handover.phase())) return kForAgent;
   return std::nullopt;
+}
+
+std::optional<Wait> awaits_maintained(const Situation& situation, const v1::MachineRecord& machine) {
+  if (!machine.has_maintenance()) return Wait{"it was released meanwhile", true};
+  const Presence& presence = situation.presence(machine.name());
+  const auto& handover = presence.said().handover();
+  if (!presence.is_current(handover.progress()) || handover.phase() != v1::PHASE_MAINTENANCE) return kForAgent;
+  return std::nullopt;
+}
+
+std::optional<Wait> awaits_released(const Situation& situation, const v1::MachineRecord& machine) {
+  return situation.state.loan(machine.name()) ? awaits_lent(situation, machine) : awaits_owned(situation, machine);
 }
 
 std::optional<Wait> awaits_joined(const Situation& situation, const v1::MachineRecord& machine) {
@@ -77,8 +97,11 @@ std::optional<Wait> awaits_settled(const Situation& situation, const v1::Machine
 Result<Awaits> rule_for(std::string_view kind) {
   if (kind == goals::kLent) return &awaits_lent;
   if (kind == goals::kOwned) return &awaits_owned;
+  if (kind == goals::kMaintained) return &awaits_maintained;
+  if (kind == goals::kReleased) return &awaits_released;
   if (kind == goals::kSettled) return &awaits_settled;
-  return fail("invalid_request", "the goal {} is not one of lent, owned and settled", quote(kind));
+  return fail("invalid_request", "the goal {} is not one of lent, owned, maintained, released and settled",
+              quote(kind));
 }
 
 // Those that the settings give a part, and those that may still be giving one up.
@@ -99,11 +122,15 @@ NameSet concerned_machines(const Situation& situation) {
 }
 
 bool needs_admin(const Situation& situation, const std::string& name, std::string_view kind) {
-  // What forbids new jobs or a new loan does not stand in the way of a reclaim, unless it mutes the agent.
-  const Presence& presence = situation.presence(name);
-  const bool reclaiming = kind == goals::kOwned && !presence.future_stamp && presence.report_error.empty();
+  // What forbids new jobs or a new loan does not keep a node from leaving Slurm, unless it mutes the agent.
+  const auto* machine = situation.state.machine(name);
+  const bool muted = !machine || is_withheld(situation, *machine) || !situation.presence(name).report_error.empty();
+  const bool to_owner = kind == goals::kOwned || (kind == goals::kReleased && !situation.state.loan(name));
+  const bool to_neither = kind == goals::kMaintained;
   return std::ranges::any_of(current_holds(situation, name), [&](const v1::Hold& hold) {
-    return hold.needs_admin() && (reclaiming ? hold.blocks() == blocks::kReclaim : !hold.blocks().empty());
+    if (!hold.needs_admin() || hold.blocks().empty()) return false;
+    if (muted || !(to_owner || to_neither) || hold.blocks() == blocks::kReclaim) return true;
+    return to_neither && includes(kKeepOwner, hold.code());
   });
 }
 
@@ -114,10 +141,9 @@ bool head_is_stuck(const Situation& situation) {
 }
 
 // Until some node has been measured there are no files, and the head and the login nodes can only wait.
-bool waits_for_first_node(const State& state, const v1::MachineRecord* machine) {
-  const auto has_hardware = [](const auto& each) { return each.second.has_hardware(); };
-  return machine && state.layout.enabled && !is_named(state.layout, *machine) &&
-         std::ranges::none_of(state.machines, has_hardware);
+bool awaits_first_node(const State& state) {
+  return state.layout.enabled &&
+         std::ranges::none_of(state.machines, [](const auto& each) { return each.second.has_hardware(); });
 }
 
 Result<NameSet> machines_of(const Situation& situation, const v1::Goal& goal) {
@@ -151,6 +177,7 @@ Result<v1::GoalProgress> view_progress(const Situation& situation, const v1::Goa
   bool some_need_admin = false;
   bool some_can_go_on = false;
   bool undone = false;
+  const bool no_files = goal.kind() == goals::kSettled && awaits_first_node(situation.state);
   bool some_need_head = goal.kind() == goals::kSettled;
   for (const auto& name : names) {
     const auto* machine = situation.state.machine(name);
@@ -159,7 +186,7 @@ Result<v1::GoalProgress> view_progress(const Situation& situation, const v1::Goa
     *progress.add_awaited() = describe(situation, name, *wait);
     const bool held = needs_admin(situation, name, goal.kind());
     some_need_admin = some_need_admin || held;
-    some_can_go_on = some_can_go_on || (!held && !waits_for_first_node(situation.state, machine));
+    some_can_go_on = some_can_go_on || (!held && !(no_files && machine && !is_named(situation.state.layout, *machine)));
     undone = undone || wait->undone;
     some_need_head = some_need_head || (goal.kind() == goals::kLent && machine && !machine->listed());
   }

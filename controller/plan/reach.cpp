@@ -10,6 +10,8 @@ auto shared_facts(const v1::MachineRecord& head) {
   return std::tuple(head.hostname(), head.address(), head.slurm_version(), head.slurm_uid());
 }
 
+auto shared_facts(const v1::ClusterRecord& cluster) { return std::tuple(cluster.end_jobs(), cluster.has_recovery()); }
+
 bool bears_on_files(const v1::MachineRecord& before, const v1::MachineRecord& after) {
   if (before.has_hardware() != after.has_hardware()) return true;
   return after.has_hardware() && (before.address() != after.address() || !same(before.hardware(), after.hardware()) ||
@@ -20,7 +22,7 @@ bool bears_on_files(const v1::MachineRecord& before, const v1::MachineRecord& af
 
 Reach reach_of(const State& state, const Delta& delta) {
   Reach reach;
-  reach.everyone = delta.settings || (delta.cluster && delta.cluster->end_jobs() != state.cluster.end_jobs());
+  reach.everyone = delta.settings || (delta.cluster && shared_facts(*delta.cluster) != shared_facts(state.cluster));
   for (const auto& [name, after] : delta.machines) {
     const auto* before = state.machine(name);
     reach.machines.insert(name);

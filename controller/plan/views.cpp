@@ -2,6 +2,7 @@
 
 #include "common/base/messages.h"
 #include "controller/model/holds.h"
+#include "controller/model/recovery.h"
 #include "controller/model/roles.h"
 #include "controller/plan/cluster_plan.h"
 
@@ -28,6 +29,7 @@ void add_kept(v1::Node& node, const Situation& situation, const v1::MachineRecor
   node.set_phase(phase_name(situation.phase(machine)));
   node.set_in_slurm_conf(machine.listed());
   node.set_address(machine.address());
+  if (machine.has_maintenance()) *node.mutable_maintenance() = machine.maintenance();
   node.set_slurm_version(machine.slurm_version());
   if (machine.has_hardware()) *node.mutable_hardware() = machine.hardware();
 }
@@ -112,8 +114,10 @@ v1::Node view_node(const Situation& situation, const std::string& name) {
   if (const v1::Owner* owner = state.layout.owners.find(name)) node.set_owner(owner->name());
   for (auto& hold : all_holds(situation, name)) *node.add_holds() = std::move(hold);
   const std::string news = news_of(situation, name);
-  const bool loan_waits = node.has_loan() && is_at_rest(situation.phase(*state.machine(name)));
-  node.set_note(news.empty() ? node.loan().note() : (loan_waits ? "its loan waits: " : "") + news);
+  const std::string& why = node.has_maintenance() ? node.maintenance().note() : node.loan().note();
+  const bool loan_waits =
+      node.has_loan() && !node.has_maintenance() && is_at_rest(situation.phase(*state.machine(name)));
+  node.set_note(news.empty() ? why : (loan_waits ? "its loan waits: " : "") + news);
   return node;
 }
 
@@ -131,6 +135,7 @@ v1::Status view_status(const Situation& situation) {
   status.set_partition(state.layout.partition);
   status.set_head(state.layout.head);
   status.set_settings_version(state.settings_version);
+  status.set_recovering(is_recovering(state) || situation.live.loss_unstored);
   add_head(status, situation);
   add_machines(status, situation);
   if (state.layout.enabled) {

@@ -64,6 +64,12 @@ Result<> check_no_proxy(std::string_view hosts) {
   return unfit(hosts, "is not a list of hosts; write it like .site,10.0.0.0/8, without spaces");
 }
 
+Result<> check_controller(std::string_view address) {
+  if (TRY(net::parse_endpoints(address, net::kAgentPort)).size() == 1 && net::parse_endpoint(address, net::kAgentPort))
+    return {};
+  return unfit(address, "is not one address; write a list like [ctl1, \"ctl2:7710\"]");
+}
+
 Result<> check_owner_name(std::string_view name) {
   if (name.size() <= kMaxNameBytes && is_made_of(name, "-_") && name[0] != '-') return {};
   return unfit(name, "cannot name an owner; use up to 63 letters, digits, \"-\" and \"_\"");
@@ -110,7 +116,14 @@ class Validator {
   Result<> check_network(const v1::NetworkSettings& network) const {
     TRY(check("network.cidr", network.cidr(), check_cidr));
     TRY(check("network.proxy", network.proxy(), check_proxy));
-    return check("network.no_proxy", network.no_proxy(), check_no_proxy);
+    TRY(check("network.no_proxy", network.no_proxy(), check_no_proxy));
+    return check_each("network.controllers", network.controllers(), check_controller);
+  }
+
+  Result<> check_health(const v1::HealthSettings& health) const {
+    TRY(check("health.hook", health.hook(), check_hook));
+    TRY(check("health.interval", health.interval(), check_timeout));
+    return check("health.timeout", health.timeout(), check_timeout);
   }
 
   Result<> check_owners(const v1::Settings& settings) const {
@@ -200,6 +213,7 @@ Result<> validate_settings(const v1::Settings& settings, const SourceLines& line
   TRY(validator.check_slurm(settings.slurm(), partition(settings)));
   TRY(validator.check_network(settings.network()));
   TRY(validator.check_owners(settings));
+  TRY(validator.check_health(settings.health()));
   // What is shown must be fit to apply again.
   if (to_yaml(settings).size() > kMaxSettingsBytes) {
     return refuse_setting(0, "", "the settings would be over 1 MiB; shorten their lists");

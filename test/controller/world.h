@@ -41,7 +41,9 @@ struct World {
     record.set_id("id-" + name);
     record.set_key_fingerprint("key-" + name);
     state.apply({.machines = {{name, record}}});
-    live.machines[name].note_hello({}, state.stamp, kNow);
+    v1::Hello hello;
+    for (const auto* capability : {"maintenance", "health_hook"}) hello.add_capabilities(capability);
+    live.machines[name].note_hello(hello, kNow);
     tell(name);
   }
 

@@ -1,109 +1,9 @@
 #include "controller/core/controller.h"
 
-#include "common/base/messages.h"
-#include "controller/store/sqlite.h"
-#include "test/controller/world.h"
-#include "test/support/scratch_dir.h"
+#include "test/controller/core/term.h"
 
 namespace sublet::test {
 namespace {
-
-struct RecordingLink : net::Link {
-  std::vector<v1::ControllerMessage> messages;
-  v1::Assignment assignment;  // The latest of each.
-  v1::Advice advice;
-  bool closed = false;
-
-  void send(std::string bytes) override {
-    REQUIRE(messages.emplace_back().ParseFromString(bytes));
-    if (messages.back().has_assignment()) assignment = messages.back().assignment();
-    if (messages.back().has_advice()) advice = messages.back().advice();
-  }
-  void close() override { closed = true; }
-};
-
-// The real controller on a real store, with a clock that the test moves. It begins with two owned nodes.
-struct Term {
-  ScratchDir dir;
-  Time now = kNow;
-  std::multimap<Time, Task> timers;
-  Database* database = nullptr;
-  std::unique_ptr<Controller> controller;
-  std::map<std::string, std::shared_ptr<RecordingLink>> links;
-
-  Term() {
-    restart();
-    for (const auto* name : {"head", "gpu01", "gpu02"}) join(name);
-    run(Setup{setup_request("gpu[01-02]")});
-    for (const auto* name : {"head", "gpu01", "gpu02"}) hear(name, report(name));
-    pass(kPlanBatch);
-  }
-
-  void restart() {
-    controller.reset();
-    timers.clear();
-    auto opened = must(open_sqlite(dir.path() / "store.db"));
-    database = opened.get();
-    const auto after = [this](Duration delay, Task task) { timers.emplace(now + delay, std::move(task)); };
-    controller = must(Controller::lead(must(Store::open(std::move(opened))), {[this] { return now; }, after}));
-  }
-
-  void pass(Duration time) {
-    const Time end = now + time;
-    while (!timers.empty() && timers.begin()->first <= end) {
-      const auto due = timers.extract(timers.begin());
-      now = due.key();
-      due.mapped()();
-    }
-    now = end;
-  }
-
-  void join(const std::string& name) {
-    Delta delta;
-    delta.machines[name].set_name(name);
-    delta.machines[name].set_id("id-" + name);
-    must(controller->commit(delta));
-    connect(name);
-  }
-
-  RecordingLink& connect(const std::string& name, const v1::Stamp& stamp = {}) {
-    v1::Hello hello;
-    *hello.mutable_stamp() = stamp;
-    controller->connect(name, links[name] = std::make_shared<RecordingLink>(), hello, now);
-    return *links[name];
-  }
-
-  Result<v1::Change> attempt(const Command& command, bool dry_run = false) const {
-    return controller->execute(command, controller->occasion("ana", ""), dry_run);
-  }
-  v1::Change run(const Command& command) const { return must(attempt(command)); }
-  v1::Report report(const std::string& name) {
-    return settled_report(name, name == "head" ? v1::PHASE_NONE : v1::PHASE_OWNED, links[name]->assignment.stamp());
-  }
-  void hear(const std::string& name, const v1::Report& latest) const { controller->hear(name, latest, now); }
-  v1::SlurmFiles files() { return links["head"]->assignment.head().files(); }
-
-  void load(const v1::SlurmFiles& loaded) {
-    v1::Report head = report("head");
-    head.mutable_head()->set_loaded_digest(loaded.digest());
-    for (const auto& name : loaded.nodes()) add_row(head, name, "idle+drain");
-    hear("head", head);
-  }
-
-  // The number of messages to each machine that got any during the action, and in the second after it.
-  std::map<std::string, size_t> traffic(const std::function<void()>& action) {
-    for (auto& [name, link] : links) link->messages.clear();
-    action();
-    pass(1s);
-    std::map<std::string, size_t> counts;
-    for (const auto& [name, link] : links) {
-      if (!link->messages.empty()) counts[name] = link->messages.size();
-    }
-    return counts;
-  }
-};
-
-using Counts = std::map<std::string, size_t>;
 
 TEST_CASE_METHOD(Term, "a new link gets a welcome, advice and an assignment, and closes the older one") {
   const auto older = links["gpu01"];
@@ -158,29 +58,6 @@ TEST_CASE_METHOD(Term, "a node is listed only once slurmctld has loaded the pres
   CHECK(links["gpu01"]->assignment.node().listed());
 }
 
-TEST_CASE_METHOD(Term, "a restarted controller writes the same files before any node has reported") {
-  load(files());
-  run(Lend{"gpu01"});
-  const v1::SlurmFiles before = files();
-  v1::Assignment node = links["gpu01"]->assignment;
-  restart();
-  CHECK(before.nodes_size() == 2);
-  CHECK(same(connect("head").assignment.head().files(), before));
-  CHECK(sublet::join(links["head"]->advice.drain(), ",") == "gpu02");
-  *node.mutable_stamp() = controller->state().stamp;
-  CHECK(same(connect("gpu01").assignment, node));
-}
-
-TEST_CASE_METHOD(Term, "a named node that is neither kept nor heard from holds the files back for two minutes") {
-  run(SetSetting{"slurm.nodes", "gpu[01-03]"});
-  restart();
-  connect("head");
-  pass(119s);
-  CHECK_FALSE(links["head"]->assignment.head().has_files());
-  pass(2s);
-  CHECK(files().nodes_size() == 2);
-}
-
 TEST_CASE_METHOD(Term, "advice follows the head's watch, and the head is told of nodes that move or go") {
   load(files());
   CHECK(links["gpu01"]->advice.slurm().state() == "idle+drain");
@@ -196,17 +73,6 @@ TEST_CASE_METHOD(Term, "advice follows the head's watch, and the head is told of
   CHECK(links["head"]->advice.drain().empty());
   controller->disconnect("head");
   CHECK_FALSE(links["gpu01"]->advice.has_slurm());
-}
-
-TEST_CASE_METHOD(Term, "an agent with a stamp that the store never issued is sent nothing") {
-  v1::Stamp stamp = controller->state().stamp;
-  CHECK_FALSE(connect("gpu01", stamp).messages.empty());
-  SECTION("a later epoch") { stamp.set_epoch(stamp.epoch() + 1); }
-  SECTION("a later revision") { stamp.set_revision(stamp.revision() + 1); }
-  const RecordingLink& link = connect("gpu01", stamp);
-  CHECK_THAT(run(Lend{"gpu01"}).warnings(0), Contains("stamp_from_future"));
-  pass(1s);
-  CHECK(link.messages.empty());
 }
 
 TEST_CASE_METHOD(Term, "what cannot be stored is neither applied nor sent, and a report is kept once it can be") {

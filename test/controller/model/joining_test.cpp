@@ -16,7 +16,7 @@ struct Joining : World {
   Result<Admission> admit(const JoinClaim& claim, Duration later = 0s) {
     Occasion when = occasion();
     when.now += later;
-    auto admission = decide_join(state, claim, when);
+    auto admission = decide_join(situation(), claim, when);
     if (admission) state.apply(admission->delta);
     return admission;
   }
@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Joining, "two machines cannot share a short name, nor one key t
   must(admit({"token", "gpu1", "key of gpu1.a.example"}));
   const Error clash = refusal(admit({"token", "gpu1", "key of gpu1.b.example"}));
   CHECK(clash.code == "name_in_use");
-  CHECK_THAT(clash.message, Contains("--name") && Contains("sublet nodes remove gpu1"));
+  CHECK_THAT(clash.message, Contains("--name") && Contains("--replace gpu1"));
   CHECK(refusal(admit({"token", "gpu2", "key of gpu1.a.example"})).code == "key_in_use");
 }
 
@@ -71,6 +71,47 @@ TEST_CASE_METHOD(Joining, "a token that could never be used is not made") {
   request.set_ttl("24h");
   request.set_uses(0);
   CHECK(refusal(decide_token(state, request, "hash", occasion())).code == "invalid_uses");
+}
+
+struct Replacing : Cluster {
+  Result<Admission> replace(const std::string& name, const std::string& claimed) {
+    v1::JoinTokenRequest request;
+    request.set_replace(name);
+    state.apply(TRY(decide_token(state, request, "token", occasion())));
+    Admission admission = TRY(decide_join(situation(), {"token", claimed, "new key"}, occasion()));
+    state.apply(admission.delta);
+    return admission;
+  }
+};
+
+TEST_CASE_METHOD(Replacing, "a replacement takes the name and its place in slurm.conf, but not the loan") {
+  lend("gpu01");
+  lose("gpu01");
+  const std::string id = must(replace("gpu01", "gpu01")).machine_id;
+  CHECK(machine("gpu01").id() == id);
+  CHECK(machine("gpu01").has_hardware());
+  CHECK(state.removed_ids.contains("id-gpu01"));
+  CHECK_FALSE(state.name_by_id.contains("id-gpu01"));
+  CHECK_FALSE(state.loan("gpu01"));
+  CHECK(refusal(decide_join(situation(), {"token", "gpu01", "third key"}, occasion())).code == "used_token");
+}
+
+TEST_CASE_METHOD(Replacing, "a token to replace one machine lets no other in") {
+  CHECK(refusal(replace("gpu09", "gpu09")).code == "unknown_node");
+  CHECK_THAT(refusal(replace("gpu01", "gpu04")).message, Contains("--name gpu01"));
+}
+
+TEST_CASE_METHOD(Replacing, "a member is not replaced while it is connected, or while it may have a job") {
+  lend("gpu01");
+  CHECK(refusal(replace("gpu01", "gpu01")).code == "name_in_use");
+  lose("gpu01");
+  v1::Report head = head_report();
+  add_job(head, "7", "gpu01");
+  hear("head", head);
+  CHECK(refusal(replace("gpu01", "gpu01")).code == "jobs_exist");
+  lose("head");
+  CHECK(refusal(replace("gpu01", "gpu01")).code == "jobs_unknown");
+  CHECK(machine("gpu01").id() == "id-gpu01");
 }
 
 }  // namespace

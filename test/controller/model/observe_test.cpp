@@ -154,7 +154,7 @@ TEST_CASE_METHOD(Cluster, "a clock ten minutes behind blocks lending, with a fig
     v1::Report latest = report("gpu01");
     *latest.mutable_sent_at() = to_timestamp(kNow + offset);
     hear("gpu01", latest);
-    return advised_holds("gpu01", live.machines["gpu01"]);
+    return advised_holds(situation(), machine("gpu01"));
   };
   const v1::Hold hold = hear_at(-10min).at(0);
   CHECK(hold.code() == "clock_skew");

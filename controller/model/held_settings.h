@@ -1,0 +1,16 @@
+// The settings that give a machine the part that it holds. Each function leaves alone what already agrees.
+#pragma once
+
+#include "controller/model/state.h"
+#include "sublet/v1/agent.pb.h"
+
+namespace sublet::controller {
+
+// Turns Slurm on, under the cluster's name and with the head that the machine knows.
+void take_cluster(v1::Settings& settings, const State& state, const std::string& name, const v1::Held& held);
+// Names it as a node or a login node. For the head, names the nodes of its files that the store has not kept.
+void take_part(v1::Settings& settings, const State& state, const std::string& name, const v1::Held& held);
+// No unit is ever dropped. The owner's other settings are taken if the owner is new, or with `overwrite`.
+void take_owner(v1::Settings& settings, const std::string& name, const v1::Owner& owner, bool overwrite);
+
+}  // namespace sublet::controller
