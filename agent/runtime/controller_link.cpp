@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kMaxAssignedControllers = 16;
 constexpr size_t kMaxComplaints = 100;
-constexpr Duration kRenewalInterval = 1min;
+constexpr Duration kRenewalInterval = 1s;
 
 // The controller's TLS alert decides, since this machine's clock may differ from its.
 std::string_view remedy_for(std::string_view reason) {
@@ -107,7 +107,6 @@ void ControllerLink::welcomed(const v1::Welcome& welcome) {
   log::info("connected to the controller, version {}", welcome.version());
   complaints_.clear();
   board_.update([](View& view) { view.connected = true; });
-  renew_if_due();
 }
 
 void ControllerLink::follow(const v1::Assignment& received) {
@@ -130,15 +129,15 @@ void ControllerLink::send_report(const View& view) {
   link_->send(message.SerializeAsString());
 }
 
-// Under the board's lock, so that a request cannot slip onto a new link ahead of its Hello.
 void ControllerLink::renew_if_due() {
+  if (!renewal_->is_time_to_ask(Clock::now(), SteadyClock::now())) return;
+  // Under the board's lock, so that the request cannot slip onto a new link ahead of its Hello.
   board_.update([this](const View& view) {
     if (!view.connected) return;
-    const auto request = renewal_->request(Clock::now(), SteadyClock::now());
+    const auto request = renewal_->request(SteadyClock::now());
     if (!request) return log::error("cannot renew this machine's certificate: {}", request.error().message);
-    if (!*request) return;
     v1::AgentMessage message;
-    *message.mutable_renewal() = **request;
+    *message.mutable_renewal() = *request;
     link_->send(message.SerializeAsString());
   });
 }

@@ -25,11 +25,18 @@ Result<net::Credentials> credentials_of(const v1::Identity& identity, const std:
   return credentials;
 }
 
-Result<std::optional<v1::Renewal>> Renewal::request(Time now, SteadyClock::time_point tick) {
+bool Renewal::is_time_to_ask(Time now, SteadyClock::time_point tick) {
   const std::lock_guard lock(mutex_);
   const bool is_due = !identity_.has_renew_at() || now >= from_timestamp(identity_.renew_at());
-  if (!is_due) requests_ = 0;
-  if (!is_due || tick < quiet_until_) return std::nullopt;
+  if (!is_due) {
+    requests_ = 0;
+    quiet_until_ = tick;
+  }
+  return is_due && tick >= quiet_until_;
+}
+
+Result<v1::Renewal> Renewal::request(SteadyClock::time_point tick) {
+  const std::lock_guard lock(mutex_);
   quiet_until_ = tick + net::retry_delay(kPace, requests_++);
   v1::Renewal request;
   request.set_certificate_request_pem(TRY(net::make_certificate_request(key_pem_)));

@@ -22,9 +22,11 @@ class Renewal {
   Renewal(Paths paths, v1::Identity identity, std::string key_pem)
       : paths_(std::move(paths)), key_pem_(std::move(key_pem)), identity_(std::move(identity)) {}
 
-  // What to ask the controller now, if anything. While a renewal stays due, because no answer comes or because this
+  // Whether to ask the controller now. While a renewal stays due, because no answer comes or because this
   // machine's clock is far ahead, the pause between requests doubles from a minute to six hours.
-  Result<std::optional<v1::Renewal>> request(Time now, SteadyClock::time_point tick);
+  bool is_time_to_ask(Time now, SteadyClock::time_point tick);
+  // It counts as sent.
+  Result<v1::Renewal> request(SteadyClock::time_point tick);
   // The credentials to use from now on, once they are checked and on disk.
   Result<net::Credentials> accept(const v1::Certificate& answer);
   // The same, if a join has stored another certificate.

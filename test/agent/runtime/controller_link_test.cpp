@@ -95,7 +95,7 @@ TEST_CASE_METHOD(MachineFixture, "an expired certificate is logged with its reme
   CHECK(controller.links.stays_empty());
   CHECK_FALSE(join({.renew_at = Clock::now() + 1h}).changed);
   CHECK(eventually([&] { return agent.board.read().connected; }));
-  CHECK(controller.renewals.stays_empty(200ms));
+  CHECK(controller.renewals.stays_empty(1500ms));
 }
 
 }  // namespace

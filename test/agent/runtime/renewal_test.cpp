@@ -17,10 +17,23 @@ TEST_CASE_METHOD(MachineFixture, "a renewal is asked for once it is due") {
   const Time due = Clock::now() + 1h;
   join({.renew_at = due});
   Renewal renewal(paths, identity(), key());
-  CHECK_FALSE(must(renewal.request(due - 1s, {})));
-  const std::string asked = must(renewal.request(due + 1s, {})).value().certificate_request_pem();
+  CHECK_FALSE(renewal.is_time_to_ask(due - 1s, {}));
+  CHECK(renewal.is_time_to_ask(due + 1s, {}));
+  const std::string asked = must(renewal.request({})).certificate_request_pem();
   CHECK(must(net::request_key_fingerprint(asked)) ==
         must(net::request_key_fingerprint(must(net::make_certificate_request(key())))));
+}
+
+TEST_CASE_METHOD(MachineFixture, "a short-lived certificate is renewed as often as it needs") {
+  join();
+  Renewal renewal(paths, identity(), key());
+  const Time now = Clock::now();
+  must(renewal.request({}));
+  v1::Certificate answer = signed_by(authority, key(), "m-1");
+  *answer.mutable_renew_at() = to_timestamp(now + 15s);
+  must(renewal.accept(answer));
+  CHECK_FALSE(renewal.is_time_to_ask(now + 10s, SteadyClock::time_point(10s)));
+  CHECK(renewal.is_time_to_ask(now + 20s, SteadyClock::time_point(20s)));
 }
 
 TEST_CASE_METHOD(MachineFixture, "requests are few but go on, with no answer or with a clock years ahead") {
@@ -30,8 +43,8 @@ TEST_CASE_METHOD(MachineFixture, "requests are few but go on, with no answer or 
   Renewal renewal(paths, identity(), key());
   int requests = 0;
   for (Duration elapsed = 0s; elapsed < 24h; elapsed += 10s) {
-    const auto request = renewal.request(now + elapsed, SteadyClock::time_point(elapsed));
-    if (request && !*request) continue;
+    if (!renewal.is_time_to_ask(now + elapsed, SteadyClock::time_point(elapsed))) continue;
+    must(renewal.request(SteadyClock::time_point(elapsed)));
     ++requests;
     if (is_answered) must(renewal.accept(signed_by(authority, key(), "m-1")));
   }
