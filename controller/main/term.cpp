@@ -42,6 +42,7 @@ Result<v1::Secrets> Term::begin(net::EventLoop& loop, const std::string& holder)
   std::promise<void> ready;
   core_.post([ready = ready.get_future().share()] { ready.wait(); });
   controller_ = TRY(Controller::lead(std::move(store), std::move(time), holder));
+  controller_->set_certificate_lifetime(options_.certificate_lifetime);
   fleet_ = TRY(serve_fleet(loop, options_.agent_listen, core_, *controller_));
   const State& state = controller_->state();
   log::info("leading in epoch {}, with {}; agents connect to {}", state.stamp.epoch(),

@@ -6,7 +6,7 @@ start_postgres() { on head bash <"$project/test/lab/start-postgres"; }
 
 # use_store MACHINE URL: for the next start of the machine's controller.
 use_store() {
-  on "$1" sh -ec 'chgrp sublet "$0"; chmod 640 "$0"; cat >>"$0"' /etc/sublet/controller.conf <<<"store = \"$2\""
+  on "$1" sh -ec 'chgrp sublet "$0"; chmod 640 "$0"; cat >>"$0"' /etc/sublet/controller.conf <<<"store = $2"
 }
 
 # point_head_at CONTROLLER...: makes plain `sublet` on the head use them, with a token that the first one makes.
