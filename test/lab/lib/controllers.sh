@@ -11,11 +11,12 @@ use_store() {
 
 # point_head_at CONTROLLER...: makes plain `sublet` on the head use them, with a token that the first one makes.
 point_head_at() {
-  local IFS=,
+  local servers
+  servers=$(IFS=, && echo "$*")
   on "$1" sublet tokens create --role admin --json | on head jq -er .token |
     on head install -m 600 /dev/stdin /root/sublet-token
   on head install /dev/stdin /usr/local/bin/sublet <<WRAPPER
 #!/bin/sh
-SUBLET_SERVER=$* SUBLET_TOKEN=\$(cat /root/sublet-token) exec /usr/bin/sublet "\$@"
+SUBLET_SERVER=$servers SUBLET_TOKEN=\$(cat /root/sublet-token) exec /usr/bin/sublet "\$@"
 WRAPPER
 }
