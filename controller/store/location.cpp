@@ -14,7 +14,7 @@ Result<std::string> name_of_store(const std::string& location) {
   if (is_shared(location)) return name_of_postgres(location);
   // A mistyped URL must be neither shown nor made into a file.
   const bool meant_for_server = location.contains(":/") || location.contains("password=");
-  if (!location.empty() && !meant_for_server) return location;
+  if (location.starts_with('/') || (!location.empty() && !meant_for_server)) return location;
   return fail("invalid_store", "the store must be the path of a SQLite file, or a URL that begins postgresql://");
 }
 

@@ -18,7 +18,11 @@ Result<> in_transaction(Database& database, const std::function<Result<>()>& wor
 
 Result<> in_snapshot(Database& database, const std::function<Result<>()>& work) {
   TRY(database.run(database.is_shared() ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" : "BEGIN", {}));
-  auto outcome = work();
+  auto outcome = [&]() -> Result<> {
+    // Taking in a large table is a long silence, and one that keeps no writer waiting.
+    if (database.is_shared()) TRY(database.run("SET LOCAL idle_in_transaction_session_timeout = '1min'", {}));
+    return work();
+  }();
   std::ignore = database.run("ROLLBACK", {});
   return outcome;
 }

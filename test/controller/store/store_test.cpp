@@ -129,7 +129,7 @@ TEST_CASE("a store with a record that cannot be read begins no term") {
   SECTION("a loan's machine is gone") { stored.sql("DELETE FROM machines"); }
   SECTION("the CA is gone") { stored.sql("DELETE FROM secrets"); }
   CHECK(refusal(stored.restart()).code == "store_unreadable");
-  CHECK(stored.sql("SELECT epoch FROM term").at(0).at(0) == "7");
+  CHECK(stored.value("SELECT epoch FROM term") == "7");
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // A store on either engine with a term begun, and changes to commit to it.
 #pragma once
 
+#include <thread>
+
 #include "common/base/messages.h"
 #include "controller/store/lease.h"
 #include "controller/store/location.h"
@@ -10,7 +12,7 @@
 
 namespace sublet::test {
 
-// Runs the test once for each. The value names the engine in a failure's report.
+// Runs the test once for each.
 #define EITHER_ENGINE() GENERATE(as<std::string>(), "SQLite", "PostgreSQL")
 
 inline const std::string kMungeKey("first\0key\xff", 10);
@@ -21,6 +23,14 @@ inline Result<v1::Secrets> first_secrets() {
   return secrets;
 }
 
+inline bool eventually(const std::function<bool()>& condition) {
+  for (const auto deadline = SteadyClock::now() + 60s; SteadyClock::now() < deadline;
+       std::this_thread::sleep_for(20ms)) {
+    if (condition()) return true;
+  }
+  return false;
+}
+
 // Somewhere that holds no store yet.
 struct Place {
   ScratchDir dir;
@@ -28,9 +38,7 @@ struct Place {
   std::string location;
 
   explicit Place(const std::string& engine)
-      : location(engine == "SQLite" ? (dir.path() / "store.db").string() : postgres.emplace().url()) {
-    UNSCOPED_INFO("on " << engine);
-  }
+      : location(engine == "SQLite" ? (dir.path() / "store.db").string() : postgres.emplace().url()) {}
 };
 
 // What a controller holds of a store.
@@ -78,6 +86,8 @@ struct Leader {
     return must(database->run(statement, parameters));
   }
 
+  std::string value(const std::string& query) const { return sql(query).at(0).at(0); }
+
   std::vector<v1::HistoryEntry> history(const std::string& node = "") { return must(store->history(1'000'000, node)); }
 };
 
@@ -85,6 +95,11 @@ struct Stored : Place, Leader {
   using Place::location;
   explicit Stored(const std::string& engine) : Place(engine), Leader{.location = location} { must(restart()); }
 };
+
+inline Leader leading(Leader leader) {
+  must(leader.restart());
+  return leader;
+}
 
 inline Delta joining(const std::string& name, const std::string& note = "") {
   Delta delta{.history = {Occasion{"ana", note, kNow}.event("join", name + " joined", {name})}};
