@@ -3,8 +3,10 @@ project(sublet VERSION 0.1.0 LANGUAGES CXX)
 
 option(SUBLET_WERROR "Treat compiler warnings as errors" OFF)
 option(SUBLET_TESTS "Build the unit tests" ON)
+set(SUBLET_SANITIZER "" CACHE STRING "asan, tsan or fuzz")
 
 include(cmake/Toolchain.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Folders.cmake)
 
@@ -15,6 +17,9 @@ if(SUBLET_TESTS)
 endif()
 add_subdirectory(proto)
 sublet_add_folders(common controller agent)
+if(SUBLET_TESTS)
+  add_subdirectory(test/fuzz)
+endif()
 
 if(TARGET sublet AND TARGET sublet-agent AND TARGET sublet-controller AND TARGET sublet-gate)
   add_subdirectory(packaging)

@@ -33,7 +33,7 @@ function(sublet_library name)
     add_executable(${name}_test ${tests})
     target_link_libraries(${name}_test PRIVATE ${name} test_support)
     target_precompile_headers(${name}_test REUSE_FROM test_support)
-    catch_discover_tests(${name}_test TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT 120)
+    catch_discover_tests(${name}_test TEST_PREFIX "${folder}: " PROPERTIES TIMEOUT ${SUBLET_TEST_SECONDS} LABELS ${folder})
   endif()
 endfunction()
 

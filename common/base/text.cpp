@@ -109,10 +109,11 @@ std::string one_line(std::string_view text, size_t max_bytes) {
   for (text = trim(text); !text.empty() && clean.size() <= max_bytes;) {
     const size_t length = character_length(text);
     const std::string_view character = text.substr(0, std::max<size_t>(length, 1));
-    clean += length == 0 ? "?" : is_control(character) ? " " : character;
+    const std::string_view shown = length == 0 ? "?" : is_control(character) ? " " : character;
+    if (!clean.empty() || shown != " ") clean += shown;
     text.remove_prefix(character.size());
   }
-  if (clean.size() <= max_bytes) return clean;
+  if (clean.size() <= max_bytes) return std::string(trim(clean));
   size_t end = max_bytes - std::min(max_bytes, kCut.size());
   while (end > 0 && is_continuation(clean[end])) --end;
   return clean.substr(0, end).append(kCut);

@@ -51,7 +51,7 @@ bool is_made_of(std::string_view text, std::string_view others);
 
 bool is_utf8(std::string_view text);
 
-// Any bytes as one line of valid UTF-8 with no control characters, cut to `max_bytes`.
+// Any bytes as one line of valid UTF-8 with no control characters, cut to `max_bytes`. Safe to repeat.
 // Text from a tool or a peer passes through here before it reaches a message, a log or a terminal.
 std::string one_line(std::string_view text, size_t max_bytes = 500);
 

@@ -99,6 +99,7 @@ Result<Watch> check_watch(v1::SlurmWatch watch) {
     clean_text(node.mutable_reason());
   }
   for (auto& job : *watch.mutable_jobs()) {
+    job.set_nodes(join(words(job.nodes()), " "));  // A hostlist may hold line ends between its names.
     for (auto* word : {job.mutable_id(), job.mutable_state(), job.mutable_user(), job.mutable_partition()}) {
       clean_word(word);
     }

@@ -4,6 +4,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <sstream>
 
@@ -21,6 +22,19 @@ size_t weight_of(const YamlValue& value) {
   size_t weight = 8 + value.key.size() + value.text.size();
   for (const YamlValue& child : value.children) weight += weight_of(child);
   return weight;
+}
+
+// U+FDD0 to U+FDEF, and the last two of each plane. yaml-cpp would write any of them back as U+FFFD.
+bool has_noncharacter(std::string_view utf8) {
+  uint32_t code = 0;
+  for (size_t i = 0; i < utf8.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(utf8[i]);
+    const int ones = std::countl_one(byte);
+    code = (ones == 1 ? code << 6U : 0) | (byte & (0x7FU >> ones));
+    if (i + 1 < utf8.size() && std::countl_one(static_cast<unsigned char>(utf8[i + 1])) == 1) continue;
+    if ((code >= 0xFDD0 && code <= 0xFDEF) || (code & 0xFFFEU) == 0xFFFE) return true;
+  }
+  return false;
 }
 
 // Turns the parser's events into a tree. It stops the parser the way yaml-cpp does, by an exception.
@@ -42,6 +56,7 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     if (!is_utf8(text)) stop(mark, "an escape gives a character that is not UTF-8; remove it");
+    if (has_noncharacter(text)) stop(mark, "the value holds a code that Unicode keeps out of text; type it again");
     add(begin(mark, tag, {.kind = YamlValue::scalar, .text = text}), anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,

@@ -1,34 +1,38 @@
-# The tiers of scripts/test that run .bats files in labs: one run for each suite, side by side.
-# Uses its $filter, $chosen_suites, $scratch and tally.
+# The tiers of scripts/test that run .bats files in labs: the suites side by side, each in a few lanes, since
+# the tests mostly wait.
+# Uses its $filter, $chosen_suites, $lanes, $scratch and tally.
 # shellcheck shell=bash disable=SC2154
 
-declare -A bats_jobs=() # by suite
+declare -A bats_jobs=() # by "SUITE-LANE"
 lab_prefix=${SUBLET_LAB:-test-$$}
 
-# Prints bats' arguments for the tier and the filter, one a line.
-bats_selection() {
-  local file files folders='cluster|lab'
+# Sets run_bats_tier's $files, the longest first, and its $bats_filter.
+select_bats_tests() {
+  local file folders='cluster|lab'
   [[ $1 != cgroup2 ]] || folders+='|lab/guest'
-  mapfile -t files < <(project_files | grep -E "^test/($folders)/[^/]+\.bats$")
+  mapfile -t files < <(project_files | grep -E "^test/($folders)/[^/]+\.bats$" | xargs ls -S)
+  bats_filter=${filter:-.}
   for file in "${files[@]}"; do
-    if [[ $file == */"$filter".bats ]]; then echo "$file" && return; fi
+    if [[ $file == */"$filter".bats ]]; then files=("$file") bats_filter=.; fi
   done
-  printf '%s\n' --filter "${filter:-.}" "${files[@]}"
 }
 
 run_bats_tier() {
-  local selection count suite
-  mapfile -t selection < <(bats_selection "$1")
+  local files bats_filter count suite lane
+  select_bats_tests "$1"
   if ((EUID != 0)); then
-    skip_bats_tier "$1" "${selection[@]}"
+    skip_bats_tier "$1" --filter "$bats_filter" "${files[@]}"
     return
   fi
   need_packages bats jq
-  count=$(bats --count "${selection[@]}")
+  count=$(bats --count --filter "$bats_filter" "${files[@]}")
   ((count > 0)) || return 0
   freeze_packages
-  for suite in "${chosen_suites[@]}"; do start_bats_run "$1" "$suite" "${selection[@]}"; done
-  for suite in "${chosen_suites[@]}"; do await_bats_run "$suite" "$count"; done
+  [[ $1 != cgroup2 ]] || lanes=1
+  for suite in "${chosen_suites[@]}"; do
+    for lane in $(seq "$lanes"); do start_bats_run "$1" "$suite" "$lane" "${files[@]}"; done
+  done
+  await_bats_runs $((count * ${#chosen_suites[@]}))
   grep -h '^\[[a-z]*\] not ok ' "$scratch"/*.tap | sed '1i Failed:' || true
 }
 
@@ -51,35 +55,47 @@ freeze_packages() {
   export SUBLET_PACKAGES=$scratch/packages
 }
 
-# start_bats_run TIER SUITE ARGUMENT...: in a process group of its own, so that all of it can be stopped.
+# start_bats_run TIER SUITE LANE FILE...: in a process group of its own, so that all of it can be stopped.
 start_bats_run() {
-  local runner=bats
-  [[ $1 != cgroup2 ]] || runner=test/lab/guest/bats
   set -m
   (
-    SUBLET_SUITE=$2 SUBLET_LAB=$lab_prefix-$2 "$runner" --tap --timing --print-output-on-failure "${@:3}" 2>&1 |
-      sed -u "s/^/[$2] /" | tee "$scratch/$2.tap"
+    SUBLET_SUITE=$2 SUBLET_LAB=$lab_prefix-$2-$3 run_bats_files "$1" "${@:4}" 2>&1 |
+      sed -u "s/^/[$2] /" | tee "$scratch/$2-$3.tap"
   ) </dev/null &
   set +m
-  bats_jobs[$2]=$!
+  bats_jobs[$2-$3]=$!
 }
 
-# await_bats_run SUITE COUNT: a test that never reported, as after a failed setup_file, has failed.
-await_bats_run() {
+# run_bats_files TIER FILE...: those that no other lane of this suite has taken. A guest takes them all at once.
+run_bats_files() {
+  local file status=0 options=(--tap --timing --print-output-on-failure --filter "$bats_filter")
+  if [[ $1 == cgroup2 ]]; then
+    test/lab/guest/bats "${options[@]}" "${@:2}"
+    return
+  fi
+  for file in "${@:2}"; do
+    mkdir "$scratch/taken-$SUBLET_SUITE-${file//\//-}" 2>/dev/null || continue
+    bats "${options[@]}" "$file" || status=1
+  done
+  return "$status"
+}
+
+# await_bats_runs COUNT: a test that never reported, as after a failed setup_file, has failed.
+await_bats_runs() {
   local status=0 ok skips
-  wait "${bats_jobs[$1]}" || status=$?
-  ok=$(grep -c "^\[$1\] ok " "$scratch/$1.tap" || true)
-  skips=$(grep -c "^\[$1\] ok .* # skip" "$scratch/$1.tap" || true)
-  tally "$status" $((ok - skips)) $(($2 - ok)) "$skips"
+  await_jobs "${bats_jobs[@]}" || status=1
+  ok=$(cat "$scratch"/*.tap | grep -c '^\[[a-z]*\] ok ' || true)
+  skips=$(cat "$scratch"/*.tap | grep -c '^\[[a-z]*\] ok .* # skip' || true)
+  tally "$status" $((ok - skips)) $(($1 - ok)) "$skips"
 }
 
 group_is_gone() { ! pgrep --pgroup "$1" --runstates D,R,S,T >/dev/null; }
 
 stop_bats_runs() {
-  local suite
-  for suite in "${!bats_jobs[@]}"; do kill -TERM -- "-${bats_jobs[$suite]}" 2>/dev/null || true; done
-  for suite in "${!bats_jobs[@]}"; do
-    within 20 group_is_gone "${bats_jobs[$suite]}" || kill -KILL -- "-${bats_jobs[$suite]}" || true
-    SUBLET_LAB=$lab_prefix-$suite scripts/lab down || true
+  local run
+  for run in "${!bats_jobs[@]}"; do kill -TERM -- "-${bats_jobs[$run]}" 2>/dev/null || true; done
+  for run in "${!bats_jobs[@]}"; do
+    within 20 group_is_gone "${bats_jobs[$run]}" || kill -KILL -- "-${bats_jobs[$run]}" || true
+    SUBLET_LAB=$lab_prefix-$run scripts/lab down || true
   done
 }

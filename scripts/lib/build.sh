@@ -4,7 +4,10 @@
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-build_dir=$(cd "$project" && realpath -m "${SUBLET_BUILD_DIR:-build}")
+# Each sanitizer has a folder of its own.
+sanitizer=${SUBLET_SANITIZER:-}
+[[ $sanitizer =~ ^(asan|tsan|fuzz)?$ ]] || die "SUBLET_SANITIZER is '$sanitizer'; it may be asan or tsan"
+build_dir=$(cd "$project" && realpath -m "${SUBLET_BUILD_DIR:-build}")${sanitizer:+-$sanitizer}
 
 build_dependencies=(
   g++ cmake ninja-build ccache mold 'pkg-config|pkgconf' 'libboost1.81-dev|libboost1.83-dev' libprotobuf-dev
@@ -34,7 +37,10 @@ configure() {
 
 # build [TARGET...]
 build() {
-  local werror=OFF
+  local options werror=OFF
   [[ -z ${CI:-} ]] || werror=ON
-  build_in "$build_dir" "-DCMAKE_BUILD_TYPE=${SUBLET_BUILD_TYPE:-Release} -DSUBLET_WERROR=$werror" "$@"
+  options="-DCMAKE_BUILD_TYPE=${SUBLET_BUILD_TYPE:-Release} -DSUBLET_WERROR=$werror"
+  [[ -z $sanitizer ]] || options="-DCMAKE_BUILD_TYPE=None -DSUBLET_SANITIZER=$sanitizer"
+  [[ $sanitizer != fuzz ]] || options+=" -DCMAKE_CXX_COMPILER=clang++-19"
+  build_in "$build_dir" "$options" "$@"
 }

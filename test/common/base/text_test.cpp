@@ -17,7 +17,8 @@ TEST_CASE("a number is read whole or not at all") {
 }
 
 TEST_CASE("any bytes become one line of valid UTF-8 with no control characters") {
-  CHECK(one_line("a\nb\x1b[31m\xc2\x9b") == "a b [31m ");
+  CHECK(one_line("a\nb\x1b[31m\xc2\x9b") == "a b [31m");
+  CHECK(one_line("\x01 H100\x7f") == "H100");
   CHECK(one_line("caf\xc3\xa9 \xff \xed\xa0\x80 \xc0\xaf") == "caf\xc3\xa9 ? ??? ??");
   CHECK(one_line("\xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9", 6) == "\xc3\xa9...");
   CHECK(quote("a\nb") == "\"a\\nb\"");

@@ -107,6 +107,7 @@ TEST_CASE("a fault in the document is told with its line, its key and what to do
            {"slurm:\n  nodes: \"gpu1\n", "line 2: this is not YAML"},
            {"slurm:\n  head: !a b", "line 2: \"!a\" is read as a YAML tag"},
            {"slurm: &a {head: *a }", "line 1: an alias lies inside its own anchor"},
+           {"slurm:\n  extra: MailProg=a\xef\xbf\xbe", "line 2: the value holds a code"},
            {"[a]: b", "line 1: a key must be a word"},
            {"slurm:\n  head: \xff", "line 2: this is not plain text"},
            {std::string("s\0l\0", 4), "line 1: this is not plain text"},

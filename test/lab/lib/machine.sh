@@ -49,6 +49,17 @@ has_booted() {
   [[ $(on "$1" timeout 60 systemctl is-system-running --wait 2>/dev/null) =~ ^(running|degraded)$ ]]
 }
 
+# With SUBLET_SANITIZER set, prints what a sanitizer wrote to any machine's journal, in any boot.
+sanitizer_reports() {
+  local folder
+  [[ ${SUBLET_SANITIZER:-} && -d $lab/machines ]] || return 0
+  for folder in "$lab"/machines/*; do
+    (power_on "${folder##*/}" && on "${folder##*/}" journalctl --no-pager --quiet --all) |
+      grep -E -A 80 '(ERROR|FATAL|WARNING): [A-Za-z]+Sanitizer|: runtime error: ' ||
+      ((PIPESTATUS[0] == 0)) || echo "${folder##*/}: its journal could not be read"
+  done
+}
+
 # Cuts the power. The cable goes first, or the kernel would politely close the machine's connections.
 power_off() {
   unplug "$1"
