@@ -87,9 +87,12 @@ bool assignment(const std::string& input) {
   HOLDS(same(kept->loan(), sent.has_loan() ? sent.loan() : held.loan()));
   HOLDS(same(granted(accept_assignment(*kept, sent)), *kept));
   const v1::Owner& owner = kept->owner().owner();
-  Strings names{kept->cluster().name(),         kept->head().files().cluster_name(),
-                kept->cluster().head_address(), kept->cluster().head_hostname(),
-                owner.vacate_hook(),            owner.restore_hook(),
+  Strings names{kept->cluster().name(),
+                kept->head().files().cluster_name(),
+                kept->cluster().head_address(),
+                kept->cluster().head_hostname(),
+                owner.vacate_hook(),
+                owner.restore_hook(),
                 kept->health().hook()};
   names.insert(names.end(), owner.units().begin(), owner.units().end());
   for (const std::string& name : names) HOLDS(matches(name, "([A-Za-z0-9_:@+\\][!-.0-~]*)?"));

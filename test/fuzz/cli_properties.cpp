@@ -35,7 +35,9 @@ bool command_line(const std::string& input) {
 bool options_file(const std::string& input) {
   static const args::Program daemon{
       .root = {.name = "daemon",
-               .options = {{"config", "FILE"}, {.name = "listen", .value_name = "ADDRESS", .aliases = {"bind"}}, {"debug"}}},
+               .options = {{"config", "FILE"},
+                           {.name = "listen", .value_name = "ADDRESS", .aliases = {"bind"}},
+                           {"debug"}}},
       .options_file_option = "config"};
   const auto values = args::parse_options_file(daemon, input, "daemon.conf");
   if (!accepted(values)) return false;

@@ -73,7 +73,8 @@ bool cidr(const std::string& input) {
 
 bool is_read(const std::string& input, const std::string& prefix, auto parse, auto format) {
   const auto token = parse(input);
-  HOLDS(accepted(token) == matches(input, "(\xEF\xBB\xBF)?[ \t\r\n]*" + prefix + "[0-9a-f]{64}-[0-9a-f]{32}[ \t\r\n]*"));
+  HOLDS(accepted(token) ==
+        matches(input, "(\xEF\xBB\xBF)?[ \t\r\n]*" + prefix + "[0-9a-f]{64}-[0-9a-f]{32}[ \t\r\n]*"));
   HOLDS(token ? input.contains(format(*token)) : !matches(token.error().message, ".*[0-9a-f]{8}.*"));
   return token.has_value();
 }

@@ -21,7 +21,8 @@ void expand_naively(const std::string& hostlist, Strings& names) {
   }
   const size_t close = hostlist.find(']');
   size_t end = close;
-  for (bool inside = true; end < hostlist.size() && (inside || !matches(hostlist.substr(end, 1), "[, \t\r\n]")); ++end) {
+  for (bool inside = true; end < hostlist.size() && (inside || !matches(hostlist.substr(end, 1), "[, \t\r\n]"));
+       ++end) {
     inside = hostlist[end] == '[' || (inside && hostlist[end] != ']');
   }
   for (const std::string& range : split(hostlist.substr(open + 1, close - open - 1), ',')) {
