@@ -1,5 +1,7 @@
 #include "controller/cli/api.h"
 
+#include <google/protobuf/util/json_util.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -138,6 +140,14 @@ net::Request post_request(std::string_view path, const Message& body) {
           .path = std::string(kRoot).append(path),
           .content_type = std::string(net::kJson),
           .body = to_json(body)};
+}
+
+net::Request sparse_post_request(std::string_view path, const Message& body) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  net::Request request = post_request(path, body);
+  if (std::string json; google::protobuf::util::MessageToJsonString(body, &json, options).ok()) request.body = json;
+  return request;
 }
 
 Result<> read_answer(const net::Response& response, Message& answer) {

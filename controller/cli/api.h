@@ -14,6 +14,9 @@ using Query = std::map<std::string, std::string>;
 // Paths are below /api/v1/.
 net::Request get_request(std::string_view path, Query query = {});
 net::Request post_request(std::string_view path, const Message& body);
+// Leaves out the fields that are not set. It is for a body that has gained a field, which an older controller would
+// refuse.
+net::Request sparse_post_request(std::string_view path, const Message& body);
 
 // Fields that a newer controller adds are ignored.
 Result<> read_answer(const net::Response& response, Message& answer);

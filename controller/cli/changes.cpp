@@ -83,8 +83,8 @@ Result<> create_join_token(const Context& context) {
   auto request = TRY(new_token_request<v1::JoinTokenRequest>(context));
   request.set_replace(TRY(replaced_node(context)));
   if (const auto uses = TRY(context.number("uses", 1))) request.set_uses(*uses);
-  const auto token =
-      TRY(context.api.call<v1::JoinToken>(post_request("join-tokens", request), terms_of(context, Effect::once)));
+  const auto token = TRY(
+      context.api.call<v1::JoinToken>(sparse_post_request("join-tokens", request), terms_of(context, Effect::once)));
   context.print(token, request.dry_run() ? "" : shown(token.command()) + "\n");
   if (!context.typed.has("json")) context.console.err << render_token_advice(request, token);
   return {};

@@ -63,6 +63,12 @@ TEST_CASE_METHOD(CliFixture, "the join command is alone on standard output") {
   CHECK(document<v1::JoinToken>(sublet({"join-token", "create", "--json"}).out).token() == "t");
 }
 
+TEST_CASE_METHOD(CliFixture, "a join token is asked for in words that an older controller knows") {
+  serve({{.body = "{}"}});
+  REQUIRE(sublet({"join-token", "create", "--uses", "2", "--dry-run"}).status == 0);
+  CHECK(requests.back().body == R"({"dry_run":true,"uses":2})");
+}
+
 TEST_CASE_METHOD(CliFixture, "a refusal exits 1 with the controller's words") {
   serve({net::error_response(409, {"not_a_node", "no slurmd runs there"})});
   const Outcome plain = sublet({"lend", "a"});
