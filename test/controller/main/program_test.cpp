@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "common/sys/process.h"
+#include "controller/main/command_line.h"
 #include "test/controller/main/fixtures.h"
 #include "test/support/postgres.h"
 
@@ -135,6 +136,18 @@ TEST_CASE("a bad option is named, and a mistyped URL is not shown") {
   const sys::Output output = run_program({"restore", "/dev/null", option, value});
   CHECK(output.status == 2);
   CHECK_THAT(output.err, Contains(option) && !Contains("hunter2"));
+}
+
+TEST_CASE("each line of the packaged options file works once it is uncommented") {
+  const ScratchDir dir;
+  std::string uncommented;
+  for (const std::string& line : lines(must(sys::read_file(SUBLET_CONTROLLER_CONF)))) {
+    if (line.starts_with('#') && line.contains(" = ") && !line.starts_with("# ")) uncommented += line.substr(1) + "\n";
+  }
+  const std::string conf = dir.write("controller.conf", uncommented);
+  const DaemonOptions options = must(read_options(must(args::parse(describe_program(), {"--config", conf}))));
+  CHECK(options.state_dir == "/var/lib/sublet/controller");
+  CHECK(options.store.starts_with("postgresql://"));
 }
 
 struct BackedUp : Running {
