@@ -6,6 +6,7 @@ start_postgres() { on head bash <"$project/test/lab/start-postgres"; }
 
 # use_store MACHINE URL: for the next start of the machine's controller.
 use_store() {
+  # shellcheck disable=SC2016 # $0 is the machine's shell's
   on "$1" sh -ec 'chgrp sublet "$0"; chmod 640 "$0"; cat >>"$0"' /etc/sublet/controller.conf <<<"store = $2"
 }
 
