@@ -2,6 +2,7 @@
 # A site moves from SQLite to two controllers on PostgreSQL, which then fail in turn. One job runs through it all.
 
 load helpers
+# shellcheck source=test/lab/lib/controllers.sh
 source "$BATS_TEST_DIRNAME/../lab/lib/controllers.sh"
 
 setup_file() {
