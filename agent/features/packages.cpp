@@ -45,7 +45,9 @@ Obstacle check_release(const Host& host, const std::string& version) {
     return slurm::check_compatible(release, TRY(slurm::parse_release(head_version)));
   }();
   if (fits) return std::nullopt;
-  return held(admin_hold(fits.error().code, blocks::kSetup, fits.error().message, ""), 30s);
+  return held(admin_hold(fits.error().code, blocks::kSetup, fits.error().message,
+                         "change the package source or the packages; Sublet goes on by itself"),
+              30s);
 }
 
 Outcome install_failed(const Error& error) {

@@ -29,6 +29,10 @@ Result<Obstacle> keep_slurm_account(Host& host) {
   if (!sys::find_account("slurm")) TRY(make_account(heads == 0 ? kUsualUid : heads));
   const auto account = sys::find_account("slurm");
   if (!account) return fail("no_account", "the user slurm was made, but cannot be found");
+  // slurmd looks the user up once, at its start, and refuses slurmctld's requests if it found another UID.
+  if (host.roles.node && host.report.slurm_uid() != 0 && host.report.slurm_uid() != account->uid) {
+    TRY(host.systemd.control({"try-restart", "--no-block"}, {"slurmd.service"}));
+  }
   host.report.set_slurm_uid(account->uid);
   if (host.roles.head || account->uid == heads) return std::nullopt;
   return held(admin_hold("slurm_uid_mismatch", blocks::kSetup,

@@ -10,8 +10,11 @@ constexpr std::string_view kNeedrestart = "$nrconf{override_rc}{qr(^(slurm|munge
 
 sys::Path needrestart_settings(const Paths& paths) { return paths.root / "etc/needrestart/conf.d/50-sublet.conf"; }
 
-Result<> make_directories(const Paths& paths) {
-  for (const sys::Path& directory : {paths.slurm_lib / "slurmd", paths.slurm_lib / "slurmctld", paths.slurm_log}) {
+Result<> make_directories(const Paths& paths, Roles roles) {
+  std::vector<sys::Path> directories{paths.slurm_log};
+  if (roles.node) directories.push_back(paths.slurm_lib / "slurmd");
+  if (roles.head) directories.push_back(paths.slurm_lib / "slurmctld");
+  for (const sys::Path& directory : directories) {
     if (!sys::path_exists(directory)) TRY(sys::make_directory(directory, {0755, sys::find_account("slurm")}));
   }
   return {};
@@ -29,7 +32,7 @@ Result<Obstacle> keep_login_conf(const Paths& paths, const sys::Path& file, cons
 }  // namespace
 
 Result<Obstacle> SlurmFiles::keep(Host& host) {
-  TRY(make_directories(host.paths));
+  TRY(make_directories(host.paths, host.roles));
   TRY(sys::write_file(needrestart_settings(host.paths), fmt::format("{}{}", kFileHeader, kNeedrestart)));
   if (host.roles.head) return std::nullopt;  // Its slurm.conf is the head lane's.
   const sys::Path slurm_conf = host.paths.slurm_etc / "slurm.conf";
@@ -46,7 +49,12 @@ Result<Obstacle> SlurmFiles::keep(Host& host) {
 
 Result<> SlurmFiles::release(Host& host) {
   TRY(remove_if_ours(host.paths.slurm_etc / "slurm.conf"));
-  return remove_if_ours(needrestart_settings(host.paths));
+  const sys::Path settings = needrestart_settings(host.paths);
+  TRY(remove_if_ours(settings));
+  // Where needrestart is installed, neither is empty.
+  for (const sys::Path& folder : {settings.parent_path(), settings.parent_path().parent_path()})
+    ::rmdir(folder.c_str());
+  return {};
 }
 
 }  // namespace sublet::agent

@@ -25,6 +25,16 @@ RestartSec=3
                      kFileHeader, paths.slurmd_options.native());
 }
 
+// slurmd's copy of the head's files, and its link to them.
+Result<> remove_fetched_files(const Paths& paths) {
+  if (is_written_by_sublet(paths.slurm_conf_cache / "slurm.conf")) TRY(sys::remove_file(paths.slurm_conf_cache));
+  const sys::Path copies = paths.slurm_lib / "slurmd/conf-cache";
+  std::error_code error;
+  if (is_written_by_sublet(copies / "slurm.conf")) std::filesystem::remove_all(copies, error);
+  if (error) return sys::system_failure("remove", copies.native(), error.value());
+  return {};
+}
+
 }  // namespace
 
 std::string slurmd_options(const std::string& node_name, const v1::Assignment& assignment) {
@@ -46,8 +56,7 @@ Result<Obstacle> SlurmdUnit::keep(Host& host) {
 Result<> SlurmdUnit::release(Host& host) {
   if (host.systemd.drop_ins_match(kDropIn, {}, "")) return {};
   TRY(host.systemd.retire(kUnit));
-  if (is_written_by_sublet(host.paths.slurm_conf_cache / "slurm.conf"))
-    TRY(sys::remove_file(host.paths.slurm_conf_cache));
+  TRY(remove_fetched_files(host.paths));
   return host.systemd.keep_drop_ins(kDropIn, {}, "");
 }
 

@@ -3,8 +3,6 @@
 
 namespace sublet::agent {
 
-constexpr int kCannotExecute = 203;  // systemd's EXIT_EXEC
-
 // Nothing else happens, and the walk does not turn round, while a hook runs.
 Walk::Rule Walk::await_running_hook() const {
   FOLLOW(need_units());
@@ -40,7 +38,7 @@ std::optional<std::string> Walk::hook_failure(const std::string& name) const {
   if (timed_out()) return fmt::format("the hook {} did not finish within {}", name, format_duration(timeout()));
   if (!is_this_run || hook.status != HookRun::Status::failed) return std::nullopt;
   if (hook.exit_status == kCannotExecute) {
-    return fmt::format("the hook {} cannot be executed: see that its first line is a valid #!, with no CRLF", name);
+    return fmt::format("the hook {} {}", name, kCannotExecuteText);
   }
   return fmt::format("the hook {} failed with status {} (see `journalctl -u sublet-hook` on the node)", name,
                      hook.exit_status);

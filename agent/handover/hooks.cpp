@@ -46,7 +46,7 @@ HookRun hook_run_of(const Unit& unit) {
 Result<> start_hook(const Systemd& systemd, const sys::Path& program, const std::string& run_id,
                     const Strings& environment) {
   TRY(check_hook(program.parent_path(), program.filename()));
-  TRY(stop_hook(systemd));
+  TRY(forget_unit(systemd, kHookUnit));
   Strings options{"--no-block", "--service-type=oneshot", "--remain-after-exit", "--property=TimeoutStopSec=10",
                   fmt::format("--description={}{}", kDescription, run_id)};
   for (const std::string& variable : environment) options.push_back("--setenv=" + variable);
@@ -55,11 +55,11 @@ Result<> start_hook(const Systemd& systemd, const sys::Path& program, const std:
   return fail("command_failed", "cannot start the hook {}: {}", program.native(), one_line(started.err));
 }
 
-Result<> stop_hook(const Systemd& systemd) {
-  if (!TRY(systemd.show_one(kHookUnit)).loaded()) return {};
-  TRY(systemd.control({"stop"}, {kHookUnit}, 30s));
+Result<> forget_unit(const Systemd& systemd, const char* unit) {
+  if (!TRY(systemd.show_one(unit)).loaded()) return {};
+  TRY(systemd.control({"stop"}, {unit}, 30s));
   // A unit that stopped cleanly is gone already, which this would call an error.
-  std::ignore = systemd.control({"reset-failed"}, {kHookUnit});
+  std::ignore = systemd.control({"reset-failed"}, {unit});
   return {};
 }
 

@@ -16,6 +16,7 @@ HookRun hook_run_of(const Unit& unit);
 // `environment` is "KEY=value". The unit stays after the hook has ended, to hold its result.
 Result<> start_hook(const Systemd& systemd, const sys::Path& program, const std::string& run_id,
                     const Strings& environment);
-Result<> stop_hook(const Systemd& systemd);
+// Stops a hook's unit, if it is there, and frees its name.
+Result<> forget_unit(const Systemd& systemd, const char* unit);
 
 }  // namespace sublet::agent

@@ -83,6 +83,7 @@ Step Walk::offer_to_slurm() const {
   FOLLOW(keep_slurmd_running());
   FOLLOW(need_slurm());
   const Service service = service_of(slurm_node(), facts_.gate_refused);
+  if (service == Service::dropping) return rest(waiting("drained, as the head's new files leave it out", 5s));
   if (service == Service::drained || service == Service::unclaimed) {
     FOLLOW(need_registration());
     return attempt({Action::resume}, "resuming the node");

@@ -52,6 +52,7 @@ LocalMachine::LocalMachine(const Paths& paths, Systemd& systemd, const std::stri
 
 Result<> LocalMachine::glance(const Wanted& wanted, Facts& facts) {
   const v1::Owner owner = owner_concerned(state(), wanted);
+  if (state().phase() != v1::PHASE_NONE) std::ignore = state_.replace(state());  // In case its file was deleted.
   facts.now = Clock::now();
   facts.boot_id = boot_id_;
   facts.gate_open = gate_.is_open();
@@ -60,6 +61,13 @@ Result<> LocalMachine::glance(const Wanted& wanted, Facts& facts) {
   facts.barred = sys::path_exists(paths_.barred);
   facts.bars_fitted = systemd_.drop_ins_match(kBarDropIn, {owner.units().begin(), owner.units().end()}, bar_drop_in());
   return {};
+}
+
+std::string LocalMachine::footprint(const Wanted& wanted) {
+  Facts facts;
+  const bool readable = glance(wanted, facts).has_value();
+  return fmt::format("{} {} {} {} {} {}", readable, facts.gate_open, facts.gate_refused, facts.barred,
+                     facts.bars_fitted, sys::file_matches(paths_.slurmd_options, wanted.slurmd_options));
 }
 
 Result<v1::SlurmNode> LocalMachine::read_slurm(const Wanted& wanted) { return slurm_.node(wanted.node_name); }
@@ -129,7 +137,7 @@ Result<> LocalMachine::act(const Step& step, const Wanted& wanted) {
     case Action::stop_owner: return systemd_.control({"stop"}, step.names, kUnitWait);
     case Action::start_owner: return systemd_.control({"start"}, step.names, kUnitWait);
     case Action::start_hook: return run_hook(step.text, wanted);
-    case Action::stop_hook: return stop_hook(systemd_);
+    case Action::stop_hook: return forget_unit(systemd_, kHookUnit);
     default: return fail("internal", "step {} is not one to perform", static_cast<int>(step.action));
   }
 }

@@ -16,6 +16,9 @@ class LocalMachine final : public Machine {
   const v1::HandoverState& state() const override { return *state_; }
   const Gate& gate() const { return gate_; }
 
+  // Differs once one of the handover's own files has been changed. It starts no child.
+  std::string footprint(const Wanted& wanted);
+
   Result<> glance(const Wanted& wanted, Facts& facts) override;
   Result<v1::SlurmNode> read_slurm(const Wanted& wanted) override;
   Result<NodeJobs> read_jobs(const Wanted& wanted) override;

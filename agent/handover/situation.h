@@ -60,6 +60,10 @@ enum class Action {
   stop_hook,
 };
 
+inline constexpr int kCannotExecute = 203;  // The exit status that systemd gives a hook for this.
+inline constexpr std::string_view kCannotExecuteText =
+    "cannot be executed: see that its first line is a valid #!, with no CRLF";
+
 struct HookRun {
   enum class Status { none, running, succeeded, failed };
 

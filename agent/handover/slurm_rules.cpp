@@ -1,4 +1,6 @@
 // The rules for the node's standing in Slurm.
+#include <algorithm>
+
 #include "agent/handover/walk.h"
 #include "agent/model/drains.h"
 #include "common/base/messages.h"
@@ -27,7 +29,7 @@ Walk::Rule Walk::need_slurm() const {
 Walk::Rule Walk::keep_drained(std::string_view reason) const {
   FOLLOW(need_slurm());
   const Service service = service_of(slurm_node(), facts_.gate_refused);
-  if (service == Service::withheld) return std::nullopt;
+  if (service == Service::withheld || service == Service::dropping) return std::nullopt;
   // Rewording a drain is worth one try, and no wait.
   const bool says_why = slurm_node().reason().starts_with(reason) || facts_.tried.contains(Action::drain);
   if (service == Service::drained && says_why) return std::nullopt;
@@ -38,6 +40,10 @@ Walk::Rule Walk::keep_slurmd_running() const {
   if (!wanted_.machine_ready) return rest(waiting("waiting for Slurm, munge and the GPUs to be ready", kWhenWoken));
   FOLLOW(need_units());
   if (units().slurmd_running && units().slurmd_current) return std::nullopt;
+  // Slurm would write its own reason over the drain, and that could no longer be told from an administrator's.
+  if (facts_.admissions.empty() && std::ranges::count(wanted_.holds, "hardware_shrunk", &v1::Hold::code) > 0) {
+    return rest(waiting("waiting for the hardware that slurm.conf names", kWhenWoken));
+  }
   Step start{.action = Action::start_slurmd, .overdue = slurmd_hold("slurmd does not start")};
   return attempt(std::move(start), "starting slurmd");
 }

@@ -43,10 +43,12 @@ HeadKeeper::HeadKeeper(const Paths& paths, Systemd& systemd, Stored<v1::HeadStat
       systemd_(systemd),
       state_(std::move(state)),
       slurm_(paths.head_client_conf),
+      fence_(slurm_, paths.runtime / "paused-partitions"),
       accounting_(paths, systemd, state_),
-      slurmctld_(paths, systemd, state_, slurm_) {}
+      slurmctld_(paths, systemd, state_, slurm_, fence_) {}
 
 Outcome HeadKeeper::keep(const v1::Assignment& assignment) {
+  fence_.stand_down();
   const Result<Outcome> outcome =
       assignment.head().enabled() ? start(assignment) : stop(assignment.cluster().end_jobs());
   return outcome ? *outcome : held(hold_for(outcome.error()), 10s);
@@ -95,6 +97,7 @@ std::optional<v1::SlurmWatch> HeadKeeper::watch(const Strings& to_drain) const {
     nodes = slurm_.nodes();
   }
   if (!nodes) return std::nullopt;
+  fence_.hand_back_drains(*nodes);
   const auto queue = slurm_.queue();
   if (!queue) return std::nullopt;
   v1::SlurmWatch watch;

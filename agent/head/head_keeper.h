@@ -28,6 +28,7 @@ class HeadKeeper {
   Systemd& systemd_;
   Stored<v1::HeadState> state_;
   SlurmClient slurm_;
+  JobFence fence_;
   Accounting accounting_;
   Slurmctld slurmctld_;
   std::optional<SteadyClock::time_point> ending_jobs_since_;

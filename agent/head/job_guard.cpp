@@ -37,6 +37,13 @@ Dropped dropped_by(const v1::SlurmFiles& before, const v1::SlurmFiles& after) {
   return {without(nodes_of(before), nodes_of(kept)), without(partitions_of(before), partitions_of(kept))};
 }
 
+bool sets_partition_states(const v1::SlurmFiles& files) {
+  return std::ranges::any_of(lines(lower(files.slurm_conf())), [](const std::string& line) {
+    const auto is_state = [](const std::string& word) { return word.starts_with("state="); };
+    return trim(line).starts_with("partitionname") && std::ranges::any_of(words(line), is_state);
+  });
+}
+
 Result<Strings> jobs_on(const Strings& nodes, const std::vector<v1::Job>& jobs) {
   const Names wanted(nodes.begin(), nodes.end());
   Strings ids;

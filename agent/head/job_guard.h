@@ -19,6 +19,9 @@ struct Dropped {
 // A cluster of another name starts from another state, so that drops everything.
 Dropped dropped_by(const v1::SlurmFiles& before, const v1::SlurmFiles& after);
 
+// Whether the files say what state any partition is to be in.
+bool sets_partition_states(const v1::SlurmFiles& files);
+
 // The ids of those jobs that hold one of the nodes.
 Result<Strings> jobs_on(const Strings& nodes, const std::vector<v1::Job>& jobs);
 

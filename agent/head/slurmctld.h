@@ -1,7 +1,9 @@
 // Keeps slurmctld running on the controller's files: at the least cost, never at a job's, and with a way back.
 #pragma once
 
-#include "agent/head/job_guard.h"
+#include <array>
+
+#include "agent/head/job_fence.h"
 #include "agent/model/outcome.h"
 #include "agent/model/stored.h"
 #include "agent/system/slurm_client.h"
@@ -11,10 +13,16 @@
 
 namespace sublet::agent {
 
+using NamedText = std::pair<const char*, const std::string&>;
+
+// slurm.conf is last, since its presence lets the unit start.
+std::array<NamedText, 3> texts_of(const v1::SlurmFiles& files);
+
 class Slurmctld {
  public:
-  Slurmctld(const Paths& paths, Systemd& systemd, Stored<v1::HeadState>& state, const SlurmClient& slurm)
-      : paths_(paths), systemd_(systemd), state_(state), slurm_(slurm) {}
+  Slurmctld(const Paths& paths, Systemd& systemd, Stored<v1::HeadState>& state, const SlurmClient& slurm,
+            JobFence& fence)
+      : paths_(paths), systemd_(systemd), state_(state), slurm_(slurm), fence_(fence) {}
 
   // Without files in the section, it keeps those that it has.
   Result<Outcome> keep(const v1::HeadSection& section);
@@ -22,13 +30,24 @@ class Slurmctld {
   Result<> stop();
 
  private:
-  Result<> put_right();
+  Result<Outcome> follow(const v1::HeadSection& section);
   // Nothing once the files are loaded or rejected. Otherwise what they wait for.
   Result<std::optional<Outcome>> change_to(const v1::SlurmFiles& files, bool running);
-  Result<> check_no_job_is_lost(const Dropped& dropped) const;
   Result<> load_or_roll_back(const v1::SlurmFiles& files, slurm::Cost cost);
   Result<> reject(const v1::SlurmFiles& files, const Error& cause);
+
+  // slurmctld_repair.cpp
+  Result<> put_right();
+  Result<> undo_edits(const v1::SlurmFiles& on_disk);
+
+  // slurmctld_load.cpp
   Result<> load(const v1::SlurmFiles& files, slurm::Cost cost);
+  Result<> restart_or_reconfigure(const v1::SlurmFiles& files, slurm::Cost cost);
+  Result<> make_way_for(const v1::SlurmFiles& files);
+  Result<> write_files(const v1::SlurmFiles& files) const;
+  Result<> keep_unit(const std::string& cluster);
+  Result<bool> is_running() const;
+  Result<slurm::Release> release() const;
   Result<> prepare_state_directory(const std::string& cluster);
   Result<> await_answer() const;
   sys::Path state_marker(const std::string& cluster) const;
@@ -37,6 +56,7 @@ class Slurmctld {
   Systemd& systemd_;
   Stored<v1::HeadState>& state_;
   const SlurmClient& slurm_;
+  JobFence& fence_;
   SteadyClock::time_point next_restart_;
 };
 

@@ -7,6 +7,8 @@
 #include "agent/probe/probe.h"
 #include "agent/runtime/daemon.h"
 #include "agent/runtime/join.h"
+#include "agent/runtime/leave.h"
+#include "agent/runtime/reclaim.h"
 #include "agent/runtime/view.h"
 #include "agent/system/systemd.h"
 #include "common/args/args.h"
@@ -18,7 +20,29 @@ namespace sublet::agent {
 namespace {
 
 constexpr uint16_t kHealthPort = 7712;
-constexpr const char* kUnit = "sublet-agent.service";
+constexpr int kTimedOutStatus = 3;
+
+args::Option timeout_option() {
+  return {.name = "timeout", .value_name = "DURATION", .help = "Stop waiting after this long, with status 3"};
+}
+
+args::Command describe_reclaim() {
+  return {.name = "reclaim",
+          .summary = "End this machine's loan, even with the controller away",
+          .details = "It ends no job. The loan stays ended when the controller returns. It is safe to repeat.",
+          .example = "sublet-agent reclaim --wait",
+          .options = {{.name = "wait", .help = "Follow the handover until the owner is back"}, timeout_option()}};
+}
+
+args::Command describe_leave() {
+  return {.name = "leave",
+          .summary = "Give this machine back to its owner, and remove what Sublet made on it",
+          .details =
+              "It waits for jobs, and ends none. Packages and Slurm's data stay. If it is interrupted, the "
+              "machine still leaves Slurm; repeat it to finish.",
+          .example = "sublet-agent leave",
+          .options = {timeout_option()}};
+}
 
 args::Program describe_program() {
   const args::Command join{.name = "join",
@@ -45,7 +69,7 @@ args::Program describe_program() {
                    .options = {{"config", "FILE", "The options file", "/etc/sublet/agent.conf"},
                                {"health-listen", "ADDRESS", "Where /healthz and /readyz are served", "127.0.0.1:7712"},
                                {"log-level", "LEVEL", "error, warning, info or debug", "info"}},
-                   .commands = {join, probe, run}},
+                   .commands = {join, probe, describe_reclaim(), describe_leave(), run}},
           .options_file_option = "config"};
 }
 
@@ -67,16 +91,52 @@ Result<std::string> token_of(const args::Invocation& typed) {
 Result<int> join(const args::Invocation& typed) {
   TRY(require_root("join"));
   const Paths paths;
+  TRY(check_not_leaving(paths));
   const Joined joined =
       TRY(join_cluster(paths, {typed.value("controllers"), TRY(token_of(typed)), typed.find("name")}));
   const Systemd systemd(paths);
-  Result<> started = systemd.enable(kUnit);
-  if (started) started = systemd.control({joined.changed ? "restart" : "start"}, {kUnit});
+  Result<> started = systemd.enable(kAgentUnit);
+  if (started) started = systemd.control({joined.changed ? "restart" : "start"}, {kAgentUnit});
   if (!started) {
     return fail("not_started", "this machine joined as {}, but its agent did not start: {}", joined.identity.name(),
                 started.error().message);
   }
   fmt::print("{} as {}. The agent is running.\n", joined.changed ? "Joined" : "Already joined", joined.identity.name());
+  return 0;
+}
+
+void say(const std::string& line) {
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
+
+Result<std::optional<Duration>> timeout_of(const args::Invocation& typed) {
+  if (!typed.has("timeout")) return std::nullopt;
+  const auto timeout = parse_duration(typed.value("timeout"));
+  if (!timeout) return fail("usage", "--timeout: {}", timeout.error().message);
+  return *timeout;
+}
+
+Result<int> reclaim(const args::Invocation& typed) {
+  const auto timeout = TRY(timeout_of(typed));
+  if (timeout && !typed.has("wait")) return fail("usage", "--timeout needs --wait");
+  TRY(require_root("reclaim"));
+  const Paths paths;
+  if (!sys::path_exists(paths.identity)) return fail("not_joined", "this machine has not joined, so it has no loan");
+  const auto agent = Systemd(paths).show_one(kAgentUnit);
+  const bool agent_runs = !agent || !agent->stopped();
+  TRY(end_loan(paths, agent_runs, say));
+  if (!typed.has("wait")) return 0;
+  if (!agent_runs) return fail("agent_stopped", "there is nothing to wait for until the agent is started");
+  TRY(await_reclaim(paths, timeout, say));
+  return 0;
+}
+
+Result<int> leave(const args::Invocation& typed) {
+  const auto timeout = TRY(timeout_of(typed));
+  TRY(require_root("leave"));
+  const Paths paths;
+  TRY(leave_cluster(paths, Systemd(paths), timeout, say));
   return 0;
 }
 
@@ -102,7 +162,14 @@ Result<int> run(const args::Invocation& typed) {
 
 Result<int> dispatch(const args::Invocation& typed) {
   if (typed.command == "probe") return probe();
+  if (typed.command == "reclaim") return reclaim(typed);
+  if (typed.command == "leave") return leave(typed);
   return typed.command == "join" ? join(typed) : run(typed);
+}
+
+int status_of(const Error& error) {
+  if (error.code == "usage") return args::kUsageStatus;
+  return error.code == "still_waiting" ? kTimedOutStatus : 1;
 }
 
 }  // namespace
@@ -114,6 +181,7 @@ int main(int argc, char** argv) {
   const auto typed = args::parse(program, args::arguments(argc, argv));
   if (const auto status = args::exit_early(program, typed)) return *status;
   const Result<int> status = agent::dispatch(*typed);
-  if (!status) fmt::print(stderr, "sublet-agent: {}\n", status.error().message);
-  return status.value_or(1);
+  if (status) return *status;
+  fmt::print(stderr, "sublet-agent: {}\n", status.error().message);
+  return agent::status_of(status.error());
 }

@@ -16,7 +16,8 @@ Service service_of(const v1::SlurmNode& node, bool gate_refused) {
   if (author == ReasonAuthor::other || (author == ReasonAuthor::gate_refusal && !gate_refused))
     return Service::withheld;
   // Without the drain flag, a node that is down returns to service by itself when it registers.
-  return author == ReasonAuthor::sublet && state.drained() ? Service::drained : Service::unclaimed;
+  if (author != ReasonAuthor::sublet || !state.drained()) return Service::unclaimed;
+  return node.reason().starts_with(kDroppingReason) ? Service::dropping : Service::drained;
 }
 
 std::string reason_for(const v1::Hold& hold) {

@@ -10,10 +10,12 @@ namespace sublet::agent {
 
 inline constexpr std::string_view kNotLentReason = "sublet: not lent";
 inline constexpr std::string_view kMaintenanceReason = "sublet: in maintenance";
+inline constexpr std::string_view kDroppingReason = "sublet: leaving slurm.conf";
 
 enum class Service {
   in_service,  // Slurm may start jobs there.
   drained,     // By Sublet.
+  dropping,    // By the head's agent, whose next files leave the node out. Only that agent writes over it.
   unclaimed,   // Out for a passing cause that Slurm found. Sublet may lift it or make it its own.
   withheld,    // Out by an administrator's word, or for a fault that Sublet does not know. Left alone.
 };

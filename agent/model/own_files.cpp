@@ -22,4 +22,11 @@ Result<> set_aside(const sys::Path& file) {
   return {};
 }
 
+Result<> put_back(const sys::Path& file) {
+  const std::string aside = file.native() + ".before-sublet";
+  if (sys::path_exists(file) || !sys::path_exists(aside)) return {};
+  if (std::rename(aside.c_str(), file.c_str()) != 0) return sys::system_failure("put back", file.native());
+  return {};
+}
+
 }  // namespace sublet::agent

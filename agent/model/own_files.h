@@ -15,5 +15,7 @@ Result<> remove_if_ours(const sys::Path& file);
 
 // Moves a file that is not Sublet's to NAME.before-sublet, or NAME.before-sublet.2 and so on.
 Result<> set_aside(const sys::Path& file);
+// Moves NAME.before-sublet back, if nothing is in its place.
+Result<> put_back(const sys::Path& file);
 
 }  // namespace sublet::agent

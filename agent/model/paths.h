@@ -15,6 +15,7 @@ struct Paths {
   sys::Path handover_state = state / "handover.pb";
   sys::Path host_state = state / "host.pb";
   sys::Path head_state = state / "head.pb";
+  sys::Path orders = state / "orders.pb";
   // While this exists, the owner's units cannot start.
   sys::Path barred = state / "barred";
   // The agent's own Slurm commands read these, which name slurmctld and nothing else.
@@ -24,6 +25,7 @@ struct Paths {
   sys::Path runtime = root / "run/sublet";
   // slurmd cannot start without it, so after a boot slurmd waits for the agent.
   sys::Path slurmd_options = runtime / "slurmd.env";
+  sys::Path report = runtime / "report.pb";
 
   sys::Path hooks = root / "etc/sublet/hooks";
   sys::Path units = root / "etc/systemd/system";

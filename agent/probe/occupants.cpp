@@ -84,32 +84,53 @@ struct Use {
   bool on_gpu = false;
 };
 
-Result<Use> read_use(const sys::Path& folder) {
+// What a scan leaves out of those on a GPU. Their open files are not even read.
+struct Exempt {
+  Strings names;
+  Strings job_ids;
+};
+
+// A release that names a job's cgroup otherwise than by its id gets the benefit of the doubt.
+bool is_one_of(const std::string& cgroup, const Strings& job_ids) {
+  for (const std::string& part : split(cgroup, '/')) {
+    if (is_numbered(part, "job_")) return includes(job_ids, part.substr(std::string_view("job_").size()));
+  }
+  return !job_ids.empty();
+}
+
+Result<Use> read_use(const sys::Path& folder, const Exempt& exempt) {
   if (!TRY(read_task(folder)).alive) return fail("ended", "{} has ended", folder.native());
-  return Use{std::ranges::any_of(lines(TRY(sys::read_file(folder / "cgroup"))), is_job_cgroup), TRY(holds_gpu(folder))};
+  Use use;
+  bool is_exempt = false;
+  for (const std::string& cgroup : lines(TRY(sys::read_file(folder / "cgroup")))) {
+    const bool of_job = is_job_cgroup(cgroup);
+    use.in_job = use.in_job || of_job;
+    is_exempt =
+        is_exempt || (of_job ? is_one_of(cgroup, exempt.job_ids) : includes(split(cgroup, '/'), kHealthHookUnit));
+  }
+  use.on_gpu = !is_exempt && TRY(holds_gpu(folder));
+  return use;
 }
 
 // Once the main thread has exited, the process reads as a zombie, and only its other threads show what it uses.
-Result<Use> use_by_process(const sys::Path& folder) {
-  if (auto use = read_use(folder); use || !has_ended(folder)) return use;
+Result<Use> use_by_process(const sys::Path& folder, const Exempt& exempt) {
+  if (auto use = read_use(folder, exempt); use || !has_ended(folder)) return use;
   for (const std::string& thread : TRY(sys::list_directory(folder / "task"))) {
-    if (auto use = read_use(folder / "task" / thread); use || !has_ended(folder / "task" / thread)) return use;
+    if (auto use = read_use(folder / "task" / thread, exempt); use || !has_ended(folder / "task" / thread)) return use;
   }
   return Use();
 }
 
-Result<> add_process(const sys::Path& folder, pid_t pid, const Strings& gpu_ignore, Occupants& occupants) {
-  const Use use = TRY(use_by_process(folder));
+Result<> add_process(const sys::Path& folder, pid_t pid, const Exempt& exempt, Occupants& occupants) {
+  const Use use = TRY(use_by_process(folder, exempt));
   if (!use.in_job && !use.on_gpu) return {};
   const std::string name = TRY(read_task(folder)).name;
   if (use.in_job) occupants.in_jobs.push_back({pid, one_line(name)});
-  if (use.on_gpu && !may_stay(name, gpu_ignore)) occupants.on_gpus.push_back({pid, one_line(name)});
+  if (use.on_gpu && !may_stay(name, exempt.names)) occupants.on_gpus.push_back({pid, one_line(name)});
   return {};
 }
 
-}  // namespace
-
-Result<Occupants> find_occupants(const sys::Path& proc, const Strings& gpu_ignore) {
+Result<Occupants> scan(const sys::Path& proc, const Exempt& exempt) {
   std::vector<pid_t> pids;
   for (const std::string& name : TRY(sys::list_directory(proc))) {
     if (const auto pid = parse_number<pid_t>(name)) pids.push_back(*pid);
@@ -119,10 +140,22 @@ Result<Occupants> find_occupants(const sys::Path& proc, const Strings& gpu_ignor
   Occupants occupants;
   for (const pid_t pid : pids) {
     const sys::Path folder = proc / std::to_string(pid);
-    const Result<> added = add_process(folder, pid, gpu_ignore, occupants);
+    const Result<> added = add_process(folder, pid, exempt, occupants);
     if (!added && !is_gone(folder)) return std::unexpected(added.error());
   }
   return occupants;
+}
+
+}  // namespace
+
+Result<Occupants> find_occupants(const sys::Path& proc, const Strings& gpu_ignore) {
+  return scan(proc, {.names = gpu_ignore});
+}
+
+Result<std::vector<Process>> find_strays(const sys::Path& proc, const Strings& gpu_ignore, const Strings& job_ids) {
+  Exempt exempt{.names = gpu_ignore, .job_ids = job_ids};
+  exempt.names.insert(exempt.names.end(), {"slurmd", "slurmstepd"});  // They open the GPUs when built with NVML.
+  return TRY(scan(proc, exempt)).on_gpus;
 }
 
 std::string describe(const std::vector<Process>& processes) {

@@ -12,6 +12,9 @@
 
 namespace sublet::agent {
 
+// Whatever runs in this unit is never counted as on a GPU.
+inline constexpr const char* kHealthHookUnit = "sublet-health.service";
+
 struct Process {
   pid_t pid = 0;
   std::string name;  // The kernel's, so at most 15 bytes; cleaned for display.
@@ -28,6 +31,9 @@ struct Occupants {
 // One scan of `proc` ("/proc" on a real machine), as root. It starts no child and touches no file that a process has
 // open, so a dead NFS mount cannot hang it. What cannot be read is an error, unless its process has just ended.
 Result<Occupants> find_occupants(const sys::Path& proc, const Strings& gpu_ignore);
+
+// The processes on a GPU that belong to none of these jobs, Slurm's own daemons aside. Scanned as above.
+Result<std::vector<Process>> find_strays(const sys::Path& proc, const Strings& gpu_ignore, const Strings& job_ids);
 
 // "python3 (pid 812), vllm (pid 977)". Past the third, " and 5 more".
 std::string describe(const std::vector<Process>& processes);

@@ -5,6 +5,7 @@
 #include "agent/runtime/controller_link.h"
 #include "agent/runtime/health_endpoint.h"
 #include "agent/runtime/lane.h"
+#include "agent/runtime/orders.h"
 #include "agent/runtime/passes.h"
 #include "agent/system/directory_watch.h"
 #include "common/base/log.h"
@@ -43,13 +44,34 @@ Result<std::unique_ptr<net::Server>> serve_health(net::EventLoop& loop, const ne
   return net::serve_tcp(loop, endpoint, {.handler = answer, .max_body_bytes = 1024, .max_anonymous_connections = 32});
 }
 
+struct Passes {
+  HealthPass health;
+  HookPass hook;
+  HostPass host;
+  HeadPass head;
+  HandoverPass handover;
+  StrayPass strays;
+};
+
 // Nothing is torn down: the lanes may be deep in an installation, which goes on in a unit of its own.
-[[noreturn]] void run_lanes(Board& board, HealthPass& health, HostPass& host, HeadPass& head, HandoverPass& handover,
-                            const Gate& gate) {
-  const PassLane health_lane(board, health);
-  const PassLane host_lane(board, host);
-  const PassLane head_lane(board, head);
-  PassLane handover_lane(board, handover);
+[[noreturn]] void run_lanes(Board& board, const Paths& paths, Passes& passes, const Gate& gate) {
+  const PassLane health_lane(board, passes.health);
+  const PassLane hook_lane(board, passes.hook);
+  const PassLane stray_lane(board, passes.strays);
+  const PassLane host_lane(board, passes.host);
+  const PassLane head_lane(board, passes.head);
+  PassLane handover_lane(board, passes.handover);
+  Lane orders_lane([&] {
+    heed_orders(board, paths);
+    return 20s;
+  });
+  // The orders and the owner's bar lie there.
+  const auto state_watch = DirectoryWatch::start({paths.state}, [&] {
+    orders_lane.wake();
+    handover_lane.wake();
+  });
+  if (!state_watch) log::warning("`sublet-agent reclaim` will be noticed late: {}", state_watch.error().message);
+  orders_lane.wake();
   const auto gate_watch = DirectoryWatch::start(gate.directories_to_watch(), [&] { handover_lane.wake(); });
   if (!gate_watch) log::warning("a job's end will be noticed late: {}", gate_watch.error().message);
   sys::notify_ready();
@@ -69,23 +91,30 @@ Result<> run_daemon(const Paths& paths, const net::Endpoint& health_listen) {
   const sys::Fd only_agent = TRY(become_only_agent(paths));
   const std::string key = TRY(sys::read_file(paths.key));
   auto assignment = TRY(Stored<v1::Assignment>::load(paths.assignment));
-  Board board({.node_name = identity->name(), .assignment = std::make_shared<v1::Assignment>(*assignment)});
+  const auto orders = TRY(Stored<v1::LocalOrders>::load(paths.orders));
+  Board board(
+      {.node_name = identity->name(), .assignment = std::make_shared<v1::Assignment>(*assignment), .orders = *orders});
 
   Systemd systemd(paths);
   LocalMachine machine(paths, systemd, TRY(read_boot_id()), TRY(Stored<v1::HandoverState>::load(paths.handover_state)));
   TRY(machine.gate().prepare());
-  HealthPass health(board);
-  HostPass host(board, paths, systemd, TRY(Stored<v1::HostState>::load(paths.host_state)));
-  HeadPass head(board, paths, systemd, TRY(Stored<v1::HeadState>::load(paths.head_state)));
-  HandoverPass handover(board, systemd, machine);
+  auto host_state = TRY(Stored<v1::HostState>::load(paths.host_state));
+  auto head_state = TRY(Stored<v1::HeadState>::load(paths.head_state));
+  Passes passes{.health = HealthPass(board),
+                .hook = {board, paths, systemd},
+                .host = {board, paths, systemd, std::move(host_state)},
+                .head = {board, paths, systemd, std::move(head_state)},
+                .handover = {board, systemd, machine},
+                .strays = {board, machine.gate(), "/proc"}};
   note_daemons(board, systemd);
+  post_reports(board, paths);
 
   net::EventLoop loop;
   const auto health_server = TRY(serve_health(loop, health_listen, board));
   ControllerLink link(board, std::move(assignment));
   TRY(link.start(loop, paths, *identity, key));
   log::info("sublet-agent {} runs as {}", version(), identity->name());
-  run_lanes(board, health, host, head, handover, machine.gate());
+  run_lanes(board, paths, passes, machine.gate());
 }
 
 }  // namespace sublet::agent

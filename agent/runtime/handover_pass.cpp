@@ -4,6 +4,12 @@
 #include "common/base/messages.h"
 
 namespace sublet::agent {
+namespace {
+
+constexpr Duration kBetweenGlances = 20s;
+constexpr Duration kLongestIdle = 1h;
+
+}  // namespace
 
 HandoverPass::HandoverPass(Board& board, Systemd& systemd, LocalMachine& machine)
     : board_(board),
@@ -23,15 +29,21 @@ HandoverPass::HandoverPass(Board& board, Systemd& systemd, LocalMachine& machine
 std::string HandoverPass::inputs(const View& view) {
   const Wanted wanted = wanted_of(view);
   const v1::SlurmNode& seen = view.advice.slurm();
-  std::string inputs = fmt::format(
-      "{} {} {} {} {}", wanted.machine_ready, includes(view.report.host().daemons(), "slurmd"),
-      static_cast<int>(service_of(seen, true)), seen.reason(), view.assignment->stamp().SerializeAsString());
+  std::string inputs =
+      fmt::format("{} {} {} {} {} {}", wanted.machine_ready, wanted.checks_pending,
+                  includes(view.report.host().daemons(), "slurmd"), static_cast<int>(service_of(seen, true)),
+                  seen.reason(), view.assignment->stamp().SerializeAsString());
   for (const v1::Hold& hold : wanted.holds) inputs += hold.code();
   return inputs + view.orders.SerializeAsString() + (view.connected ? "+" : "-");
 }
 
+std::string HandoverPass::circumstances(const View& view) { return inputs(view) + machine_.footprint(wanted_of(view)); }
+
 Duration HandoverPass::operator()() {
   const View view = board_.read();
+  const std::string before = circumstances(view);
+  if (SteadyClock::now() < idle_until_ && before == idle_circumstances_) return kBetweenGlances;
+  idle_until_ = {};
   stamp_ = view.assignment->stamp();
   orders_ = view.orders;
   const Wanted wanted = wanted_of(view);
@@ -44,8 +56,13 @@ Duration HandoverPass::operator()() {
   if (!outcome.settled || outcome.recheck < settled().recheck) return outcome.recheck;
   if (!outcome.holds.empty()) return wanted.loan ? 5s : outcome.recheck;
   const View now = board_.read();
-  if (!wanted.is_node || head_sees_it_right(now)) return 1h;
-  return now.advice.has_slurm() ? 5s : outcome.recheck;
+  if (wanted.is_node && !head_sees_it_right(now)) return now.advice.has_slurm() ? 5s : outcome.recheck;
+  // A pass that changed anything is followed by one more, so that nothing that happened during it is missed.
+  if (before == circumstances(now)) {
+    idle_circumstances_ = before;
+    idle_until_ = SteadyClock::now() + kLongestIdle;
+  }
+  return kBetweenGlances;
 }
 
 void HandoverPass::publish(const Outcome& outcome) {

@@ -10,7 +10,8 @@ constexpr Duration kFastestWatch = 1s;
 constexpr int kWatchShare = 20;
 
 std::string keep_inputs(const View& view) {
-  return fmt::format("{} {}", view.installed.head, view.assignment->stamp().SerializeAsString());
+  return fmt::format("{} {} {}", view.orders.leave(), view.installed.head,
+                     view.assignment->stamp().SerializeAsString());
 }
 
 }  // namespace
@@ -49,7 +50,8 @@ Duration HeadPass::operator()() {
 }
 
 void HeadPass::keep(const View& view) {
-  const bool enabled = view.assignment->head().enabled();
+  const auto assignment = assignment_of(view);
+  const bool enabled = assignment->head().enabled();
   if (enabled && !view.installed.head) {
     outcome_ = waiting("", 30s);  // The host lane says what is awaited.
   } else {
@@ -60,7 +62,7 @@ void HeadPass::keep(const View& view) {
         latest.report.mutable_head()->mutable_progress()->set_activity("starting slurmdbd and slurmctld");
       });
     }
-    outcome_ = keeper_.keep(*view.assignment);
+    outcome_ = keeper_.keep(*assignment);
     if (enabled || was_active) note_daemons(board_, systemd_);
   }
   kept_inputs_ = keep_inputs(view);

@@ -1,5 +1,5 @@
 #include "agent/probe/probe.h"
-#include "agent/runtime/passes.h"
+#include "agent/runtime/checks.h"
 #include "common/base/messages.h"
 #include "common/slurm/hardware.h"
 #include "common/sys/interfaces.h"
@@ -20,14 +20,29 @@ std::optional<v1::Hold> shrinkage(const View& view, const Probe& probe) {
                     fmt::format("repair it, or reclaim the node and run `sublet nodes accept {}`", view.node_name));
 }
 
+// Running nvidia-smi would load the driver that is being replaced. And one that hangs in the driver outlives SIGKILL,
+// so no second is started beside it.
+Result<sys::Output> run_with_care(const sys::Command& command, bool in_maintenance) {
+  constexpr int kNoDriver = 9;
+  if (command.argv.front() != "nvidia-smi") return sys::run(command);
+  if (in_maintenance && !sys::path_exists("/proc/driver/nvidia")) {
+    return sys::Output{.status = kNoDriver, .err = "the driver is not loaded"};
+  }
+  if (!trim(sys::read_file("/proc/thread-self/children").value_or("")).empty()) {
+    return fail("timed_out", "an earlier probe is still stuck in the kernel");
+  }
+  return sys::run(command);
+}
+
 }  // namespace
 
 std::string HealthPass::inputs(const View& view) {
   // A new assignment is worth a new probe only if that could lift a hold.
   const v1::Assignment& assignment = *view.assignment;
   const std::string stamp = view.report.machine().holds().empty() ? "" : assignment.stamp().SerializeAsString();
-  return fmt::format("{} {} {} {} {}", view.installed.node, view.advice.holds_size(), assignment.network().cidr(),
-                     stamp, assignment.node().hardware().SerializeAsString());
+  return fmt::format("{} {} {} {} {} {}", view.installed.node, assignment.maintenance().has_maintenance(),
+                     view.advice.holds_size(), assignment.network().cidr(), stamp,
+                     assignment.node().hardware().SerializeAsString());
 }
 
 void HealthPass::note_address(View& view) {
@@ -36,8 +51,9 @@ void HealthPass::note_address(View& view) {
 }
 
 Duration HealthPass::operator()() {
-  const v1::Stamp stamp = board_.read().assignment->stamp();
-  Probe probe = probe_machine("/", sys::run);
+  const auto assignment = board_.read().assignment;
+  const bool in_maintenance = assignment->maintenance().has_maintenance();
+  Probe probe = probe_machine("/", [&](const sys::Command& command) { return run_with_care(command, in_maintenance); });
   bool troubled = false;
   board_.update([&](View& view) {
     if (const auto hold = shrinkage(view, probe)) probe.holds.push_back(*hold);
@@ -46,15 +62,14 @@ Duration HealthPass::operator()() {
                                        "give it one, or correct network.cidr"));
     }
     note_address(view);
+    note_finding(view, Check::probe, {assignment->stamp(), probe.holds});
     v1::MachineReport& machine = *view.report.mutable_machine();
-    log_changes(machine.holds(), probe.holds);
-    *machine.mutable_holds() = {probe.holds.begin(), probe.holds.end()};
     machine.clear_hardware();
     if (probe.hardware) *machine.mutable_hardware() = *probe.hardware;
     machine.set_hardware_from_slurmd(probe.from_slurmd);
     *machine.mutable_cgroups() = probe.cgroups;
     view.probed = true;
-    *view.report.mutable_probed_for() = stamp;
+    view.probed_in_maintenance = in_maintenance;
     // This alone makes the report go out again, so that the controller keeps measuring the clock.
     *view.report.mutable_sent_at() = to_timestamp(Clock::now());
     troubled = !probe.holds.empty() || !view.advice.holds().empty();

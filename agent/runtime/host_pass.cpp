@@ -2,6 +2,18 @@
 #include "common/base/messages.h"
 
 namespace sublet::agent {
+namespace {
+
+// What keeps a machine from being set up makes jobs fail on a node that already is.
+void block_jobs_once_joined(std::vector<v1::Hold>& holds, v1::Phase phase) {
+  if (phase == v1::PHASE_NONE || phase == v1::PHASE_JOINING) return;
+  const Strings fatal{"munge_mismatch", "slurm_uid_mismatch", "slurm_version_mismatch", "slurm_too_old"};
+  for (v1::Hold& hold : holds) {
+    if (includes(fatal, hold.code())) hold.set_blocks(std::string(blocks::kJobs));
+  }
+}
+
+}  // namespace
 
 HostPass::HostPass(Board& board, const Paths& paths, Systemd& systemd, Stored<v1::HostState> state)
     : board_(board),
@@ -12,7 +24,8 @@ HostPass::HostPass(Board& board, const Paths& paths, Systemd& systemd, Stored<v1
 
 std::string HostPass::inputs(const View& view) {
   const Roles roles = roles_of(view);
-  return fmt::format("{} {} {}", roles.head, roles.node, view.assignment->stamp().SerializeAsString());
+  return fmt::format("{} {} {} {}", view.orders.leave(), roles.head, roles.node,
+                     view.assignment->stamp().SerializeAsString());
 }
 
 Duration HostPass::operator()() {
@@ -20,10 +33,12 @@ Duration HostPass::operator()() {
   const Roles roles = roles_of(view);
   if (!same(stamp_, view.assignment->stamp())) standing_holds_.clear();
   stamp_ = view.assignment->stamp();
-  const Outcome outcome = keeper_.pass(*view.assignment, roles);
+  const auto assignment = assignment_of(view);
+  Outcome outcome = keeper_.pass(*assignment, roles);
+  block_jobs_once_joined(outcome.holds, view.report.handover().phase());
   standing_holds_ = outcome.holds;
   note_daemons(board_, systemd_);
-  publish(keeper_.report(), outcome, outcome.settled && view.assignment->cluster().member() ? roles : Roles());
+  publish(keeper_.report(), outcome, outcome.settled && assignment->cluster().member() ? roles : Roles());
   return outcome.recheck;
 }
 

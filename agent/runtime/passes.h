@@ -1,4 +1,4 @@
-// The four lanes' passes: each reads the board, does its work, and puts its part of the report back.
+// The lanes' passes: each reads the board, does its work, and puts its part of the report back.
 // Each `inputs` sums up what the pass depends on, so that the lane wakes when that changes and at no other time.
 #pragma once
 
@@ -6,22 +6,9 @@
 #include "agent/handover/handover.h"
 #include "agent/handover/local_machine.h"
 #include "agent/head/head_keeper.h"
-#include "agent/runtime/board.h"
+#include "agent/runtime/checks.h"
 
 namespace sublet::agent {
-
-class HealthPass {
- public:
-  explicit HealthPass(Board& board) : board_(board) {}
-  static std::string inputs(const View& view);
-  Duration operator()();
-
-  // Quick, so that the link can call it too: no report then carries a guessed address.
-  static void note_address(View& view);
-
- private:
-  Board& board_;
-};
 
 class HostPass {
  public:
@@ -47,11 +34,15 @@ class HandoverPass {
 
  private:
   void publish(const Outcome& outcome);
+  std::string circumstances(const View& view);
 
   Board& board_;
   Systemd& systemd_;
   LocalMachine& machine_;
   Handover handover_;
+  // While all is in order, a pass only checks that its circumstances are still these.
+  std::string idle_circumstances_;
+  SteadyClock::time_point idle_until_;
   v1::LocalOrders orders_;  // These two are what the latest pass follows.
   v1::Stamp stamp_;
 };

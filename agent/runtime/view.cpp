@@ -4,6 +4,7 @@
 
 #include "agent/features/slurmd.h"
 #include "agent/model/drains.h"
+#include "common/base/messages.h"
 #include "common/sys/interfaces.h"
 
 namespace sublet::agent {
@@ -15,6 +16,13 @@ std::shared_ptr<const v1::Assignment> assignment_of(const View& view) {
   *partless->mutable_owner() = view.assignment->owner();
   partless->mutable_cluster()->set_end_jobs(view.assignment->cluster().end_jobs());
   return partless;
+}
+
+v1::HealthSection health_check_of(const View& view) {
+  const v1::Assignment& assignment = *view.assignment;
+  const bool applies = assignment.node().enabled() && !view.orders.leave() &&
+                       !assignment.maintenance().has_maintenance() && !assignment.health().hook().empty();
+  return applies ? assignment.health() : v1::HealthSection();
 }
 
 Roles roles_of(const View& view) {
@@ -43,6 +51,8 @@ Wanted wanted_of(const View& view) {
   }
   const bool devices_missing = std::ranges::count(wanted.holds, "gpu_device_missing", &v1::Hold::code) > 0;
   wanted.machine_ready = view.installed.node && view.probed && !devices_missing;
+  wanted.checks_pending =
+      view.probed_in_maintenance || view.strays_unknown || !same(view.health_checked, health_check_of(view));
   return wanted;
 }
 

@@ -9,6 +9,14 @@
 
 namespace sublet::agent {
 
+enum class Check { probe, health_hook, strays };
+
+// The latest result of one check.
+struct Finding {
+  v1::Stamp stamp;  // Of the assignment that was held when it began.
+  std::vector<v1::Hold> holds;
+};
+
 struct View {
   std::string node_name;
   std::shared_ptr<const v1::Assignment> assignment;
@@ -20,11 +28,18 @@ struct View {
   v1::Report report;
   Roles installed;  // Those whose packages and munge the host lane has put in place.
   bool head_active = false;
+
+  std::map<Check, Finding> findings;
   bool probed = false;
+  bool probed_in_maintenance = false;  // The driver may have changed since, so a release waits for another probe.
+  v1::HealthSection health_checked;    // What the health hook's finding answers.
+  bool strays_unknown = false;
 };
 
 // The assignment that the lanes follow: the one held, or one with no part while the machine is leaving.
 std::shared_ptr<const v1::Assignment> assignment_of(const View& view);
+// With no hook on a machine that is no node, or is to be in maintenance, where a hook could load or hold the driver.
+v1::HealthSection health_check_of(const View& view);
 Roles roles_of(const View& view);
 Wanted wanted_of(const View& view);
 

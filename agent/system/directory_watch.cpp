@@ -5,8 +5,22 @@
 #include <sys/inotify.h>
 
 #include <array>
+#include <cstring>
 
 namespace sublet::agent {
+namespace {
+
+// Hidden files are the drafts of `write_file`. On a full disk each failed write would wake the lane that tries again.
+bool has_news(std::string_view events) {
+  inotify_event event{};
+  for (; events.size() >= sizeof(event); events.remove_prefix(sizeof(event) + event.len)) {
+    std::memcpy(&event, events.data(), sizeof(event));
+    if (event.len == 0 || events[sizeof(event)] != '.') return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Result<std::unique_ptr<DirectoryWatch>> DirectoryWatch::start(const std::vector<sys::Path>& directories,
                                                               std::function<void()> changed) {
@@ -31,7 +45,8 @@ void DirectoryWatch::watch(const std::function<void()>& changed) const {
   std::array<char, 4096> events;
   while (watched[1].revents == 0) {
     ::poll(watched.data(), watched.size(), -1);
-    if (::read(events_.get(), events.data(), events.size()) > 0) changed();
+    const ssize_t size = ::read(events_.get(), events.data(), events.size());
+    if (size > 0 && has_news({events.data(), static_cast<size_t>(size)})) changed();
   }
 }
 

@@ -1,4 +1,4 @@
-// Calls back when a file comes or goes in one of some directories.
+// Calls back when a file that is not hidden comes or goes in one of some directories.
 #pragma once
 
 #include <functional>

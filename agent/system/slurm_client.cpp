@@ -1,5 +1,7 @@
 #include "agent/system/slurm_client.h"
 
+#include <algorithm>
+
 #include "agent/model/own_files.h"
 #include "common/slurm/release.h"
 #include "common/sys/process.h"
@@ -41,6 +43,36 @@ Result<slurm::Queue> SlurmClient::queue(std::string_view node) const {
 
 Result<size_t> SlurmClient::count_jobs_in(const std::string& partition) const {
   return lines(TRY(call({"squeue", "--noheader", "--all", "--format=%i", "--partition=" + partition}))).size();
+}
+
+Result<std::map<std::string, std::string>> SlurmClient::partitions() const {
+  std::map<std::string, std::string> states;
+  for (const std::string& row : lines(TRY(call({"sinfo", "--noheader", "--all", "--summarize", "--format=%R %a"})))) {
+    const Strings fields = words(row);
+    if (fields.size() != 2) return fail("unreadable_slurm_output", "sinfo gave {} as a partition", quote(row));
+    states[fields[0]] = fields[1];
+  }
+  return states;
+}
+
+Result<bool> SlurmClient::has_starting_jobs() const {
+  const Strings rows = lines(TRY(call({"squeue", "--noheader", "--all", "--states=RUNNING", "--format=%M %r"})));
+  return std::ranges::any_of(rows, [](const std::string& row) {
+    return includes(Strings{"0:00", "0:01", "0:02"}, split(row, ' ').front()) || row.ends_with(" Prolog");
+  });
+}
+
+Result<bool> SlurmClient::runs_on(std::string_view slurm_conf) const {
+  TRY(sys::write_file(conf_, slurm_conf));
+  const auto shown = call({"scontrol", "show", "config"});
+  TRY(sys::remove_file(conf_));
+  return std::ranges::any_of(lines(TRY(shown)),
+                             [](const std::string& line) { return words(line) == Strings{"HASH_VAL", "=", "Match"}; });
+}
+
+Result<> SlurmClient::set_partition_state(const std::string& partition, std::string_view state) const {
+  TRY(call({"scontrol", "update", "PartitionName=" + partition, fmt::format("State={}", state)}));
+  return {};
 }
 
 Result<> SlurmClient::drain(const std::string& nodes, std::string_view reason) const {

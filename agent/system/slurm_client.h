@@ -1,6 +1,7 @@
 // Slurm's commands, as the agent runs them.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,14 @@ class SlurmClient {
   // Pending jobs too.
   Result<size_t> count_jobs_in(const std::string& partition) const;
 
+  // Each partition's state, by its name: "up", "down", "drain" or "inactive".
+  Result<std::map<std::string, std::string>> partitions() const;
+  // Whether any job has been given its nodes so lately that it may not have been launched yet.
+  Result<bool> has_starting_jobs() const;
+  // Writes the text as this client's configuration, and asks whether slurmctld has loaded just that.
+  Result<bool> runs_on(std::string_view slurm_conf) const;
+
+  Result<> set_partition_state(const std::string& partition, std::string_view state) const;
   Result<> drain(const std::string& nodes, std::string_view reason) const;
   Result<> resume(const std::string& node) const;
   Result<> cancel(const std::vector<v1::Job>& jobs) const;

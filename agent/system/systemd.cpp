@@ -10,6 +10,7 @@ void set_property(Unit& unit, const std::string& key, const std::string& value) 
   if (key == "ActiveState") unit.active_state = value;
   if (key == "SubState") unit.sub_state = value;
   if (key == "Description") unit.description = value;
+  if (key == "Result") unit.result = value;
   if (key == "ExecMainStatus") unit.exit_status = parse_number<int>(value).value_or(0);
   if (key == "UnitFileState") unit.enabled = value == "enabled";
   if (key == "Job") unit.has_job = !value.empty() && value != "0";
@@ -40,7 +41,8 @@ Result<std::vector<Unit>> parse_units(const Strings& names, std::string_view out
 }
 
 Result<std::vector<Unit>> Systemd::show(const Strings& names) const {
-  const Strings properties{"--property=LoadState,ActiveState,SubState,Description,ExecMainStatus,Job,UnitFileState"};
+  const Strings properties{
+      "--property=LoadState,ActiveState,SubState,Description,Result,ExecMainStatus,Job,UnitFileState"};
   return parse_units(names, TRY(sys::output_of({.argv = command_line({"systemctl", "show"}, properties, names)})));
 }
 

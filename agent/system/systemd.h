@@ -17,6 +17,7 @@ struct Unit {
   std::string active_state;
   std::string sub_state;
   std::string description;
+  std::string result;  // Of its last run: "success", "exit-code", "timeout", "signal", ...
   int exit_status = 0;
   bool has_job = false;
   bool enabled = false;

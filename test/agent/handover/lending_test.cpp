@@ -58,12 +58,53 @@ TEST_CASE("the owner is not stopped for a node that Slurm could not use") {
   SECTION("its registration is invalid") { node.set_slurm("idle+drain+invalid_reg", "sublet: not lent"); }
   SECTION("its clock is off") { node.wanted.holds = {passing_hold("clock_skew", blocks::kLending, "10m behind")}; }
   SECTION("a GPU is missing") { node.wanted.holds = {passing_hold("hardware_shrunk", blocks::kJobs, "a GPU is gone")}; }
+  SECTION("a check has no result yet") { node.wanted.checks_pending = true; }
   SECTION("a unit is unknown") { node.unknown_units = {"serving.service"}; }
   node.lend();
   node.settle();
   CHECK(node.phase() == v1::PHASE_OWNED);
   CHECK(node.owner_runs);
   CHECK_FALSE(node.gate_open);
+}
+
+TEST_CASE("a check with no result neither drains a lent node nor lets it be resumed") {
+  ModelNode node;
+  node.lend();
+  node.settle();
+  node.wanted.checks_pending = true;
+  node.restart_agent();
+  node.settle();
+  CHECK(node.submit("1"));
+  node.reboot();
+  node.settle();
+  CHECK_FALSE(node.submit("2"));
+  node.wanted.checks_pending = false;
+  node.settle();
+  CHECK(node.submit("2"));
+}
+
+TEST_CASE("slurmd is started on shrunk hardware only for the sake of jobs that run there") {
+  ModelNode node;
+  node.lend();
+  node.settle();
+  const bool has_job = GENERATE(false, true);
+  if (has_job) REQUIRE(node.submit("1"));
+  node.wanted.holds = {admin_hold("hardware_shrunk", blocks::kJobs, "less memory", "repair it")};
+  node.slurmd_runs = false;
+  node.settle();
+  CHECK(node.slurmd_runs == has_job);
+}
+
+TEST_CASE("a node leaves alone the drain of a head that is about to drop it") {
+  ModelNode node;
+  node.lend();
+  node.settle();
+  node.set_slurm("idle+drain", "sublet: leaving slurm.conf");
+  node.settle();
+  node.reclaim();
+  node.settle();
+  CHECK(node.phase() == v1::PHASE_OWNED);
+  CHECK(node.slurm.reason() == "sublet: leaving slurm.conf");
 }
 
 TEST_CASE("a vacate that times out restores the owner, says why, and is not tried again for that loan") {

@@ -16,6 +16,11 @@ v1::SlurmFiles files(const std::string& cluster, const Strings& nodes, const std
 
 }  // namespace
 
+TEST_CASE("files set partitions' states only on a partition's line") {
+  CHECK(sets_partition_states(files("a", {}, "PartitionName=old Nodes=n1 state=DOWN\n")));
+  CHECK_FALSE(sets_partition_states(files("a", {}, "StateSaveLocation=/x\nPartitionName=gpu Nodes=n1\n")));
+}
+
 TEST_CASE("the nodes and partitions that new files drop are found, the site's own partitions too") {
   const auto before = files("a", {"n1", "n2"}, "PartitionName=gpu Nodes=n[1-2]\npartitionname=short Nodes=n1\n");
   CHECK(dropped_by(before, files("a", {"n1", "n2", "n3"}, before.slurm_conf())).empty());

@@ -125,6 +125,22 @@ TEST_CASE_METHOD(ProcTree, "a process that vanished is skipped, and what cannot 
   CHECK_THAT(test::refusal(find_occupants(proc.path(), {})).message, Catch::Contains("7/fd"));
 }
 
+TEST_CASE_METHOD(ProcTree, "a stray is on a GPU and in no job that is still admitted") {
+  add("1", "train", kJob, "/dev/nvidia0");
+  add("2", "train", "4:freezer:/slurm/uid_1000/job_7/step_0\n1:name=systemd:/system.slice/slurmd.service\n",
+      "/dev/nvidia0");
+  add("3", "slurmstepd", "0::/system.slice/slurmstepd.scope/system\n", "/dev/nvidia0");
+  add("4", "gpu-burn", "0::/system.slice/sublet-health.service\n", "/dev/nvidia0");
+  add("5", "nvidia-smi", "0::/system.slice/sublet-agent.service\n", "/dev/nvidia0");
+  add("6", "nv-hostengine", kNoJob, "/dev/nvidia0");
+  add("7", "miner", kNoJob, "/dev/nvidia1");
+  const auto strays = [&](const Strings& jobs) {
+    return describe(must(find_strays(proc.path(), {"nv-hostengine"}, jobs)));
+  };
+  CHECK(strays({"7"}) == "miner (pid 7)");
+  CHECK(strays({"70"}) == "train (pid 1), train (pid 2), miner (pid 7)");
+}
+
 TEST_CASE("a long list of processes is cut short") {
   CHECK(describe({{1, "a"}, {2, "b"}, {3, "c"}, {4, "d"}, {5, "e"}}) == "a (pid 1), b (pid 2), c (pid 3) and 2 more");
 }

@@ -1,0 +1,131 @@
+// Putting files in place, and starting and stopping slurmctld on them.
+#include <thread>
+
+#include "agent/head/daemons.h"
+#include "agent/head/slurmctld.h"
+#include "agent/model/own_files.h"
+#include "common/base/log.h"
+
+namespace sublet::agent {
+namespace {
+
+constexpr const char* kDropIn = "50-sublet-slurmctld.conf";
+// Changes that arrive meanwhile share the next restart.
+constexpr Duration kBetweenRestarts = 5s;
+
+}  // namespace
+
+std::array<NamedText, 3> texts_of(const v1::SlurmFiles& files) {
+  return {{{"gres.conf", files.gres_conf()}, {"cgroup.conf", files.cgroup_conf()}, {"slurm.conf", files.slurm_conf()}}};
+}
+
+Result<> Slurmctld::load(const v1::SlurmFiles& files, slurm::Cost cost) {
+  TRY(prepare_state_directory(files.cluster_name()));
+  const Result<> done = cost == slurm::Cost::none ? write_files(files) : restart_or_reconfigure(files, cost);
+  if (done && sets_partition_states(files) && cost != slurm::Cost::none) TRY(fence_.forget_pause());
+  if (TRY(is_running())) std::ignore = fence_.resume_starts();  // Each pass tries again.
+  TRY(done);
+  return state_.change([&](v1::HeadState& state) {
+    *state.mutable_loaded() = files;
+    state.clear_loading();
+  });
+}
+
+Result<> Slurmctld::restart_or_reconfigure(const v1::SlurmFiles& files, slurm::Cost cost) {
+  TRY(make_way_for(files));
+  TRY(state_.change([&](v1::HeadState& state) { *state.mutable_loading() = files; }));
+  TRY(write_files(files));
+  if (cost == slurm::Cost::restart) {
+    TRY(restart_daemon(systemd_, kSlurmctld));
+    TRY(await_answer());
+    if (!state_->has_loaded()) return {};
+    std::ignore = fence_.pause_starts();
+  }
+  // Only this sends the new files to the nodes on 22.05, so it follows a restart too.
+  log::info("reconfiguring slurmctld");
+  TRY(slurm_.reconfigure());
+  next_restart_ = SteadyClock::now() + kBetweenRestarts;
+  return await_answer();
+}
+
+// The last look, with no job able to start. A slurmctld that does not answer starts none, and a restart may cure it.
+Result<> Slurmctld::make_way_for(const v1::SlurmFiles& files) {
+  if (!TRY(is_running())) return {};
+  if (const auto paused = fence_.pause_starts(); !paused)
+    log::warning("going on regardless: {}", paused.error().message);
+  const Result<> safe = fence_.check_no_job_is_lost(dropped_by(state_->loaded(), files));
+  if (safe) return {};
+  if (safe.error().code != "jobs_exist") {
+    const bool is_owed = state_->loading().digest() == files.digest();
+    return is_owed ? Result<>() : fail("jobs_exist", "{}", safe.error().message);
+  }
+  // slurmctld still has what the files drop, so a load that was cut short never reached it.
+  TRY(write_files(state_->loaded()));
+  TRY(state_.change([](v1::HeadState& state) { state.clear_loading(); }));
+  return safe;
+}
+
+Result<> Slurmctld::write_files(const v1::SlurmFiles& files) const {
+  for (const auto& [name, text] : texts_of(files)) {
+    if (!state_->has_loaded()) TRY(set_aside(paths_.slurm_etc / name));
+    TRY(sys::write_file(paths_.slurm_etc / name, text));
+  }
+  return {};
+}
+
+Result<bool> Slurmctld::is_running() const { return TRY(systemd_.show_one(kSlurmctld.unit)).running(); }
+
+Result<slurm::Release> Slurmctld::release() const { return slurm::parse_release(TRY(slurm_.version())); }
+
+// The marker lies among the state, so the unit's condition fails at boot too if that is gone.
+Result<> Slurmctld::prepare_state_directory(const std::string& cluster) {
+  const sys::Path marker = state_marker(cluster);
+  if (!includes(state_->started_clusters(), cluster)) {
+    TRY(sys::make_directory(marker.parent_path(), {.mode = 0755, .owner = sys::find_account("slurm")}));
+    TRY(sys::write_file(marker, "slurmctld does not start without this file.\n"));
+    TRY(state_.change([&](v1::HeadState& state) { state.add_started_clusters(cluster); }));
+  }
+  if (!sys::path_exists(marker)) {
+    return fail("slurm_state_missing",
+                "slurmctld's state is gone, and starting without it would end every job. Restore {0}, or accept that "
+                "with `install -d -o slurm {0} && touch {1}`",
+                marker.parent_path().native(), marker.native());
+  }
+  return keep_unit(cluster);
+}
+
+Result<> Slurmctld::keep_unit(const std::string& cluster) {
+  const std::string lines = "After=slurmdbd.service\nConditionPathExists=" + state_marker(cluster).native();
+  return systemd_.keep_drop_ins(kDropIn, {kSlurmctld.unit}, daemon_drop_in(lines));
+}
+
+// It can listen for a moment before it dies of its configuration.
+Result<> Slurmctld::await_answer() const {
+  for (int tries = 1;; ++tries) {
+    const auto answer = slurm_.nodes();
+    if (answer) return {};
+    TRY(await_listening(systemd_, kSlurmctld));
+    if (tries == 10) return std::unexpected(answer.error());
+    std::this_thread::sleep_for(200ms);
+  }
+}
+
+sys::Path Slurmctld::state_marker(const std::string& cluster) const {
+  return paths_.slurm_lib / "slurmctld" / cluster / "kept-by-sublet";
+}
+
+Result<> Slurmctld::stop() {
+  TRY(systemd_.retire(kSlurmctld.unit));
+  TRY(fence_.forget_pause());
+  for (const auto& [name, text] : texts_of(state_->loaded())) TRY(remove_if_ours(paths_.slurm_etc / name));
+  // Not a slurm.conf, which can only be a package's sample, and would count as another's Slurm next time.
+  for (const char* name : {"gres.conf", "cgroup.conf"}) TRY(put_back(paths_.slurm_etc / name));
+  TRY(systemd_.keep_drop_ins(kDropIn, {}, ""));
+  return state_.change([](v1::HeadState& state) {
+    state.clear_loaded();
+    state.clear_loading();
+    state.clear_rejected_digest();
+  });
+}
+
+}  // namespace sublet::agent
