@@ -36,6 +36,14 @@ void expand_naively(const std::string& hostlist, Strings& names) {
   expand_naively(hostlist.substr(end), names);
 }
 
+// Folding looks at neighbours, so each of the first few names is also tried after each other.
+void compresses_back(const Strings& names) {
+  Strings tried = names;
+  const size_t few = std::min<size_t>(names.size(), 6);
+  for (size_t pair = 0; pair < few * few; ++pair) tried.insert(tried.end(), {names[pair / few], names[pair % few]});
+  HOLDS(granted(slurm::expand_hostlist(slurm::compress_hostlist(tried))) == tried);
+}
+
 bool hostlist(const std::string& input) {
   const auto names = slurm::expand_hostlist(input);
   if (!accepted(names)) return false;
@@ -45,7 +53,7 @@ bool hostlist(const std::string& input) {
   expand_naively(input, expected);
   HOLDS(*names == expected);
   for (const std::string& name : *names) HOLDS(matches(name, "[-A-Za-z0-9_.]+") && name.size() <= 255);
-  HOLDS(granted(slurm::expand_hostlist(slurm::compress_hostlist(*names))) == *names);
+  compresses_back(*names);
   HOLDS(slurm::sorted_hostlist({names->rbegin(), names->rend()}) == slurm::sorted_hostlist(*names));
   HOLDS(slurm::sorted_names(*names).size() == std::set(names->begin(), names->end()).size());
   return true;
