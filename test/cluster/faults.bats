@@ -212,6 +212,7 @@ KEY
 
 @test "faults: no job is lost to a restart of slurmctld while others are starting" {
   array=$(as_researcher head 'sbatch --parsable --no-requeue --chdir /tmp --mem 10 --array 1-900 --wrap "sleep 0.3"')
+  await_job "${array}_1" COMPLETED
   change settings set slurm.extra MaxJobCount=5000
   prints up on head sinfo --noheader --format %a
   on head scancel --state PENDING "$array"
