@@ -7,6 +7,7 @@ namespace {
 
 // Debian's, so that a machine which had Slurm installed by hand matches.
 constexpr uint32_t kUsualUid = 64030;
+constexpr const char* kSlurmd = "slurmd.service";
 
 Result<> make_account(uint32_t uid) {
   const std::string id = std::to_string(uid);
@@ -30,8 +31,9 @@ Result<Obstacle> keep_slurm_account(Host& host) {
   const auto account = sys::find_account("slurm");
   if (!account) return fail("no_account", "the user slurm was made, but cannot be found");
   // slurmd looks the user up once, at its start, and refuses slurmctld's requests if it found another UID.
-  if (host.roles.node && host.report.slurm_uid() != 0 && host.report.slurm_uid() != account->uid) {
-    TRY(host.systemd.control({"try-restart", "--no-block"}, {"slurmd.service"}));
+  const bool changed = host.report.slurm_uid() != 0 && host.report.slurm_uid() != account->uid;
+  if (changed && host.roles.node && TRY(host.systemd.show_one(kSlurmd)).running()) {
+    TRY(host.systemd.control({"try-restart", "--no-block"}, {kSlurmd}));
   }
   host.report.set_slurm_uid(account->uid);
   if (host.roles.head || account->uid == heads) return std::nullopt;
