@@ -126,9 +126,11 @@ class Adopter {
   Delta delta_;
 };
 
-// A loss that was confirmed already holds up only the machine that comes late with it.
-Delta begin_recovery(const State& state, const v1::Stamp& lost, Time now) {
-  if (state.cluster.has_recovery() || lost.epoch() < state.cluster.recovered_epoch()) return {};
+// A loss that was confirmed already holds up only the machine that comes late with it. But if that is the first to tell
+// of a cluster, the confirmation was given in ignorance, and would now turn Slurm off.
+Delta begin_recovery(const State& state, const v1::Stamp& lost, const v1::Held& held, Time now) {
+  const bool reveals_cluster = !held.cluster_name().empty() && !state.layout.enabled && !state.cluster.end_jobs();
+  if (state.cluster.has_recovery() || (lost.epoch() < state.cluster.recovered_epoch() && !reveals_cluster)) return {};
   Delta delta{.cluster = state.cluster};
   *delta.cluster->mutable_recovery()->mutable_since() = to_timestamp(now);
   *delta.cluster->mutable_recovery()->mutable_newest() = lost;
@@ -186,7 +188,7 @@ Result<Delta> adopt(const Situation& situation, const std::string& machine_id, c
   if (stamp.epoch() > state.stamp.epoch() + kMaxLostTerms) return fail("malformed", "no controller had such an epoch");
   const v1::Held held = TRY(check_held(hello.held()));
 
-  Delta delta = begin_recovery(state, stamp, now);
+  Delta delta = begin_recovery(state, stamp, held, now);
   if (!known && !hello.has_held()) return delta;
   v1::MachineRecord machine = known ? *known : TRY(readmit(situation, machine_id, held.name(), delta));
   if (known) machine.clear_witness();

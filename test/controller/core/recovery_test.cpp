@@ -190,6 +190,22 @@ TEST_CASE_METHOD(Restored, "a machine that comes late with lost changes waits al
   CHECK(links["gpu02"]->assignment.loan().has_loan());
 }
 
+TEST_CASE_METHOD(Restored, "a cluster that only late machines tell of is adopted, not turned off") {
+  run(Off{});
+  back_up();
+  join("spare");
+  run(Setup{setup_request("gpu[01-02]")});
+  run(Lend{"gpu01"});
+  restore();
+  come_back("spare", v1::PHASE_NONE);
+  run(Recover{});
+  come_back("head");
+  come_back("gpu01", v1::PHASE_LENT);
+  run(Recover{});
+  CHECK(links["head"]->assignment.head().enabled());
+  CHECK(links["gpu01"]->assignment.loan().has_loan());
+}
+
 TEST_CASE_METHOD(Restored, "a backup from when Slurm was forced off, under other names, ends no job") {
   run(Off{.force = true});
   back_up();
