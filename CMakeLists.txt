@@ -19,6 +19,7 @@ add_subdirectory(proto)
 sublet_add_folders(common controller agent)
 if(SUBLET_TESTS)
   add_subdirectory(test/fuzz)
+  add_subdirectory(test/sim)
 endif()
 
 if(TARGET sublet AND TARGET sublet-agent AND TARGET sublet-controller AND TARGET sublet-gate)

@@ -1,0 +1,43 @@
+# The simulator, which is not shipped. Unlike the unit tests, it is optimised as the programs are.
+sublet_library(simulator controller_fleet agent_runtime)
+set_target_properties(simulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)  # Its sources share heavy headers.
+add_executable(sublet-sim main.cpp)
+target_link_libraries(sublet-sim PRIVATE simulator common_args)
+
+# An unoptimised or instrumented build is many times slower.
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT SUBLET_SANITIZER)
+  set(shards 8)
+  set(seeds 250)
+else()
+  set(shards 1)
+  set(seeds 100)
+endif()
+
+function(simulation name)
+  add_test(NAME "sim: ${name}" COMMAND sublet-sim ${ARGN})
+  set_tests_properties("sim: ${name}" PROPERTIES TIMEOUT 1800 LABELS sim)
+endfunction()
+
+foreach(shard RANGE 1 ${shards})
+  math(EXPR last "${shard} * ${seeds}")
+  math(EXPR first "${last} - ${seeds} + 1")
+  simulation("the promises hold in seeds ${first} to ${last}" --first ${first} --seeds ${seeds})
+endforeach()
+
+simulation("a seed runs the same way twice" --seeds 5 --twice)
+
+# The sweep stops at its first breach, which must be of `check`.
+function(breaks safeguards check)
+  set(name "without ${safeguards}, ${check} is found broken")
+  simulation(${name} --seeds 2000 --without ${safeguards} ${ARGN})
+  set_tests_properties("sim: ${name}" PROPERTIES PASS_REGULAR_EXPRESSION "^seed [0-9]+ breaks ${check}: ")
+endfunction()
+
+breaks(gate promise-1)
+breaks(bar promise-1)
+breaks(job-cgroups promise-1)
+breaks(kept-hardware,job-guard promise-2 --only promise-2)
+breaks(kept-hardware promise-3)
+breaks(squeue-errors promise-3)
+breaks(drain-authors promise-4)
+breaks(hello-stamp orders)
