@@ -98,8 +98,9 @@ class Adopter {
     const Layout layout = delta_.settings ? Layout(*delta_.settings) : state_.layout;
     if (!held.node() || !layout.enabled || !is_named(layout, machine_)) return false;
     if (cluster().has_recovery() || held.cluster_name().empty()) return true;
-    return held.cluster_name() == layout.cluster_name && state_.head() &&
-           held.head_hostname() == state_.head()->hostname();
+    // A head that has not reported to this store is not known to be another.
+    const std::string head = state_.head() ? state_.head()->hostname() : "";
+    return held.cluster_name() == layout.cluster_name && (head.empty() || held.head_hostname() == head);
   }
 
   void take_tenants(const v1::Held& held) {

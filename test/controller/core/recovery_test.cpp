@@ -206,6 +206,21 @@ TEST_CASE_METHOD(Restored, "a cluster that only late machines tell of is adopted
   CHECK(links["gpu01"]->assignment.loan().has_loan());
 }
 
+TEST_CASE_METHOD(Restored, "a late node keeps its loan though the store has not heard from the head") {
+  run(Off{});
+  join("head2");
+  run(Setup{setup_request("gpu[01-02]", "head2")});
+  back_up();
+  join("spare");
+  hear("head2", report("head2"));
+  run(Lend{"gpu01"});
+  restore();
+  come_back("spare", v1::PHASE_NONE);
+  run(Recover{});
+  come_back("gpu01", v1::PHASE_LENT);
+  CHECK(state().loan("gpu01") != nullptr);
+}
+
 TEST_CASE_METHOD(Restored, "a backup from when Slurm was forced off, under other names, ends no job") {
   run(Off{.force = true});
   back_up();
