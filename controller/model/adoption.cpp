@@ -53,7 +53,9 @@ class Adopter {
     const v1::Stamp& stamp = machine_.witness().stamp();
     const v1::Recovery& known = cluster().recovery();
     if (!known.head_hostname().empty() && compare(stamp, known.newest()) < 0) {
-      return held.head() && held.head_hostname() == known.head_hostname() &&
+      // The newest may have named no node, without which Slurm could not be turned on.
+      const bool is_still_off = !state_.layout.enabled && !cluster().end_jobs();
+      return (held.head() || is_still_off) && held.head_hostname() == known.head_hostname() &&
              held.head_address() == known.head_address();
     }
     v1::ClusterRecord next = cluster();

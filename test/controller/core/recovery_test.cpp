@@ -221,6 +221,20 @@ TEST_CASE_METHOD(Restored, "a late node keeps its loan though the store has not 
   CHECK(state().loan("gpu01") != nullptr);
 }
 
+TEST_CASE_METHOD(Restored, "a node turns Slurm on again where the newest member could name no node") {
+  run(Off{});
+  run(UnsetSetting{"slurm.nodes"});
+  back_up();
+  run(Setup{setup_request("gpu[01-02]")});
+  run(Lend{"gpu01"});
+  run(Setup{setup_request("gpu01")});
+  restore();
+  come_back("gpu02");
+  come_back("gpu01", v1::PHASE_LENT);
+  CHECK(state().layout.enabled);
+  CHECK(state().loan("gpu01") != nullptr);
+}
+
 TEST_CASE_METHOD(Restored, "a backup from when Slurm was forced off, under other names, ends no job") {
   run(Off{.force = true});
   back_up();
