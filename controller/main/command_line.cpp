@@ -14,7 +14,7 @@ args::Command describe_restore() {
           .details = "Stop every controller of that store first. A backup of either kind of store fits either kind.",
           .example = "sublet-controller restore /root/sublet.backup",
           .positionals = {{"file", "What `sublet backup` wrote"}},
-          .options = {{"replace", "", "Restore over a store that holds a cluster"}}};
+          .options = {{"replace", "", "Drop the cluster that a PostgreSQL store holds"}}};
 }
 
 template <typename T>

@@ -56,7 +56,8 @@ Result<std::string> restore(const std::filesystem::path& backup, const DaemonOpt
   }
   if (::geteuid() == 0)
     TRY(become_owner_of(is_shared(location) ? options.state_dir : sys::Path(location).parent_path()));
-  return describe(TRY(restore_backup(bytes, location, replace)), name, is_shared(location));
+  // A SQLite file is kept aside, so restoring over one loses nothing.
+  return describe(TRY(restore_backup(bytes, location, replace || !is_shared(location))), name, is_shared(location));
 }
 
 }  // namespace sublet::controller

@@ -2,7 +2,6 @@
 
 #include "common/base/log.h"
 #include "controller/fleet/fleet.h"
-#include "controller/main/watched_database.h"
 #include "controller/store/location.h"
 
 namespace sublet::controller {
@@ -35,8 +34,8 @@ Term::~Term() {
 }
 
 Result<v1::Secrets> Term::begin(net::EventLoop& loop, const std::string& holder) {
-  auto database = TRY(open_database(options_.store_location()));
-  Store store = TRY(Store::open(watch_writes(std::move(database), std::bind_front(&Mandate::end, &mandate_))));
+  Store store = TRY(Store::open(TRY(open_database(options_.store_location()))));
+  store.when_outdated(std::bind_front(&Mandate::end, &mandate_));
   Timekeeper time{.now = [] { return Clock::now(); }, .after = std::bind_front(&CoreThread::after, &core_)};
   // The core thread waits for this promise to go, so that no timer runs while this thread still uses the Controller.
   std::promise<void> ready;

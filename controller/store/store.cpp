@@ -64,12 +64,16 @@ Result<State> Store::begin_term(const std::function<Result<v1::Secrets>()>& make
 
 Result<> Store::commit(const State& state, const Delta& delta) {
   Database& database = *database_;
-  return in_transaction(database, [&]() -> Result<> {
+  Result<> stored = in_transaction(database, [&]() -> Result<> {
     TRY(check_right_to_write(database, holder_));
     TRY(take_revision(database, state.stamp));
     if (delta.next_term) TRY(change_term(database, *delta.next_term, 1));
     return write_records(database, state, delta);
   });
+  const std::string code = stored ? "" : stored.error().code;
+  if (code == "superseded" || code == "store_too_new") outdated_("the store has moved on without it");
+  if (code == "store_uncertain") outdated_("the store did not confirm a write");
+  return stored;
 }
 
 Result<std::vector<v1::HistoryEntry>> Store::history(uint32_t limit, const std::string& node) {

@@ -25,6 +25,8 @@ class Store {
   // the store has moved on from that state, or the lease has. After that, or after "store_uncertain", the caller's
   // state may be out of date, and it must begin another term.
   Result<> commit(const State& state, const Delta& delta);
+  // `outdated` is told the cause before `commit` returns either of those errors.
+  void when_outdated(std::function<void(std::string cause)> outdated) { outdated_ = std::move(outdated); }
 
   // The latest `limit` entries, oldest first: of one node, or all when `node` is empty.
   Result<std::vector<v1::HistoryEntry>> history(uint32_t limit, const std::string& node);
@@ -36,6 +38,7 @@ class Store {
 
   std::unique_ptr<Database> database_;
   std::string holder_;
+  std::function<void(std::string)> outdated_ = [](const std::string& /*cause*/) {};
 };
 
 }  // namespace sublet::controller

@@ -1,5 +1,4 @@
 // Daemons that share a real PostgreSQL.
-#include "controller/main/watched_database.h"
 #include "controller/store/backup.h"
 #include "controller/store/location.h"
 #include "test/controller/main/fixtures.h"
@@ -99,7 +98,8 @@ TEST_CASE_METHOD(Shared, "a write that merely fails costs neither the lead nor r
   auto database_in_use = must(open_database(on_postgres ? database.url() : (doors.dir.path() / "store.db").string()));
   Database& raw = *database_in_use;
   Mandate mandate(std::nullopt);
-  Store store = must(Store::open(watch_writes(std::move(database_in_use), std::bind_front(&Mandate::end, &mandate))));
+  Store store = must(Store::open(std::move(database_in_use)));
+  store.when_outdated(std::bind_front(&Mandate::end, &mandate));
   Lease lease = must(Lease::open(on_postgres ? database.url() : "file"));
   must(lease.acquire({.holder = "me"}, 10min));
   const State state = must(store.begin_term([] { return v1::Secrets(); }, "me"));

@@ -164,19 +164,20 @@ TEST_CASE_METHOD(BackedUp, "a backup restored into PostgreSQL moves the cluster 
   INFO(output.err);
   CHECK(output.status == 0);
   CHECK_THAT(output.out, Contains("1 machine") && Contains("systemctl start"));
+  CHECK_THAT(run_program({"restore", file, "--store", database.url()}).err, Contains("--replace"));
   Running moved(database.url());
   Agent agent = moved.link(machine);
   agent.greet();
   CHECK(agent.assignment().stamp().epoch() == 2);
 }
 
-TEST_CASE_METHOD(BackedUp, "a restore is refused over a running controller, and over a cluster unless asked") {
-  CHECK(run_program({"restore", file, "--replace", "--state-dir", options.state_dir}).status == 1);
+TEST_CASE_METHOD(BackedUp,
+                 "a restore is refused over a running controller, and keeps the SQLite file that it replaces") {
+  CHECK(run_program({"restore", file, "--state-dir", options.state_dir}).status == 1);
   join("gpu02");
   daemon.reset();
-  CHECK_THAT(run_program({"restore", file, "--state-dir", options.state_dir}).err, Contains("--replace"));
-  CHECK(run_program({"restore", "/dev/null", "--replace", "--state-dir", options.state_dir}).status == 1);
-  CHECK_THAT(run_program({"restore", file, "--replace", "--state-dir", options.state_dir}).out, Contains("kept as"));
+  CHECK(run_program({"restore", "/dev/null", "--state-dir", options.state_dir}).status == 1);
+  CHECK_THAT(run_program({"restore", file, "--state-dir", options.state_dir}).out, Contains("kept as"));
   start();
   CHECK(as<v1::NodeList>(get("nodes")).nodes_size() == 1);
 }
