@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/handover/next_step.h"
+#include "agent/model/drains.h"
 #include "common/base/messages.h"
 
 namespace sublet::agent {
@@ -45,6 +46,7 @@ Result<Step> Handover::walk(const Wanted& wanted, Facts& facts) {
   for (int steps = 0; steps < kMaxSteps; ++steps) {
     TRY(machine_.glance(wanted, facts));
     facts.slurm_silent_for = std::chrono::floor<Duration>(facts.now - slurm_silent_since_.value_or(facts.now));
+    facts.in_service_for = std::chrono::floor<Duration>(facts.now - in_service_since_.value_or(facts.now));
     Step step = next_step(machine_.state(), wanted, facts);
     if (step.action == Action::rest) return step;
     if (step.action == Action::save) {
@@ -72,6 +74,9 @@ void Handover::take(const Step& step, const Wanted& wanted, Facts& facts) {
     case Action::read_slurm:
       facts.slurm = machine_.read_slurm(wanted);
       slurm_silent_since_ = *facts.slurm ? std::nullopt : std::optional(slurm_silent_since_.value_or(facts.now));
+      in_service_since_ = *facts.slurm && service_of(**facts.slurm, false) == Service::in_service
+                              ? std::optional(in_service_since_.value_or(facts.now))
+                              : std::nullopt;
       break;
     case Action::read_jobs: facts.jobs = machine_.read_jobs(wanted); break;
     case Action::read_units: facts.units = machine_.read_units(wanted); break;

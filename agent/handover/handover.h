@@ -25,6 +25,7 @@ class Handover {
   Machine& machine_;
   std::function<void(const v1::HandoverState&)> entered_;
   std::optional<Time> slurm_silent_since_;
+  std::optional<Time> in_service_since_;
   std::string activity_;
   Time activity_since_;
 };

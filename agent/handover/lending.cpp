@@ -88,7 +88,8 @@ Step Walk::offer_to_slurm() const {
     FOLLOW(need_registration());
     return attempt({Action::resume}, "resuming the node");
   }
-  if (service == Service::in_service && facts_.gate_refused && !facts_.tried.contains(Action::forget_refusals)) {
+  // A slurmctld that dies before it has saved the resume brings the drain back, which only the refusal explains.
+  if (facts_.in_service_for >= 1min && facts_.gate_refused && !facts_.tried.contains(Action::forget_refusals)) {
     return {Action::forget_refusals};
   }
   Outcome outcome = settled();

@@ -33,7 +33,7 @@ Step await_processes(std::string_view code, const std::string& what) {
 Step Walk::reclaiming() const {
   if (wants_loan()) return enter(v1::PHASE_LENT);
   // With the gate shut and no admission open, Slurm has nothing to add to the machine's own proof.
-  if (facts_.gate_open || !facts_.admissions.empty()) FOLLOW(await_jobs());
+  if (!wanted_.dismissed && (facts_.gate_open || !facts_.admissions.empty())) FOLLOW(await_jobs());
   if (facts_.gate_open) return attempt({Action::shut_gate}, "shutting the gate");
   FOLLOW(prove_empty());
   return enter(wants_maintenance() ? v1::PHASE_MAINTENANCE : v1::PHASE_RESTORING);

@@ -21,6 +21,7 @@ struct Wanted {
   std::optional<v1::Maintenance> maintenance;  // While it stands, the loan waits.
   v1::Owner owner;
   bool end_jobs = false;
+  bool dismissed = false;  // What Slurm has under this name may be another machine, and is not to be touched.
   // Slurm and munge are in place, the hardware has been probed, and the GPUs' device files are there.
   bool machine_ready = false;
   // A check of the node's fitness has no result yet. That is no reason to drain it, and no leave to lend or resume it.
@@ -101,6 +102,7 @@ struct Facts {
   bool barred = false;
   bool bars_fitted = false;     // For exactly the units of `owner_concerned`.
   Duration slurm_silent_for{};  // Since slurmctld first failed to answer.
+  Duration in_service_for{};    // Since Slurm last showed the node as anything else.
 
   Reading<v1::SlurmNode> slurm;
   Reading<NodeJobs> jobs;

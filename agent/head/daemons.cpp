@@ -27,9 +27,9 @@ std::unexpected<Error> death_of(const Daemon& daemon) {
 
 }  // namespace
 
-std::string daemon_drop_in(std::string_view unit_lines) {
-  return fmt::format("{}[Unit]\n{}\nStartLimitIntervalSec=0\n\n[Service]\nRestart=on-failure\nRestartSec=3\n",
-                     kFileHeader, unit_lines);
+std::string daemon_drop_in(std::string_view unit_lines, Duration restart_after) {
+  return fmt::format("{}[Unit]\n{}\nStartLimitIntervalSec=0\n\n[Service]\nRestart=on-failure\nRestartSec={}\n",
+                     kFileHeader, unit_lines, restart_after / 1s);
 }
 
 Result<> await_listening(const Systemd& systemd, const Daemon& daemon) {

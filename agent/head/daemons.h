@@ -18,7 +18,7 @@ inline constexpr Daemon kSlurmdbd{"slurmdbd", "slurmdbd.service", 6819};
 inline constexpr Daemon kSlurmctld{"slurmctld", "slurmctld.service", 6817};
 
 // Has systemd restart the daemon when it dies. `unit_lines` go in the [Unit] section.
-std::string daemon_drop_in(std::string_view unit_lines);
+std::string daemon_drop_in(std::string_view unit_lines, Duration restart_after = 3s);
 
 // Each fails as soon as the daemon has died, with the cause that it logged.
 Result<> await_listening(const Systemd& systemd, const Daemon& daemon);

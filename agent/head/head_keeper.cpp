@@ -43,7 +43,7 @@ HeadKeeper::HeadKeeper(const Paths& paths, Systemd& systemd, Stored<v1::HeadStat
       systemd_(systemd),
       state_(std::move(state)),
       slurm_(paths.head_client_conf),
-      fence_(slurm_, paths.runtime / "paused-partitions"),
+      fence_(slurm_, paths.state / "paused-partitions"),
       accounting_(paths, systemd, state_),
       slurmctld_(paths, systemd, state_, slurm_, fence_) {}
 
@@ -52,6 +52,10 @@ Outcome HeadKeeper::keep(const v1::Assignment& assignment) {
   const Result<Outcome> outcome =
       assignment.head().enabled() ? start(assignment) : stop(assignment.cluster().end_jobs());
   return outcome ? *outcome : held(hold_for(outcome.error()), 10s);
+}
+
+void HeadKeeper::keep_running() {
+  if (state_->has_loaded()) std::ignore = slurmctld_.keep({});  // The next pass tries again.
 }
 
 Result<Outcome> HeadKeeper::start(const v1::Assignment& assignment) {

@@ -16,6 +16,8 @@ class HeadKeeper {
 
   // For an enabled head, call it only once the packages and munge are in place.
   Outcome keep(const v1::Assignment& assignment);
+  // For while the machine is held: a slurmctld that has run is kept running, on the files that it has.
+  void keep_running();
 
   // Nothing while slurmctld does not answer. It first drains those of `to_drain` that are in service.
   std::optional<v1::SlurmWatch> watch(const Strings& to_drain) const;

@@ -11,6 +11,7 @@ namespace sublet::agent {
 namespace {
 
 constexpr Duration kLongestLaunch = 30s;
+constexpr Duration kLongestRegistration = 30s;
 constexpr Duration kBetweenLooks = 500ms;
 
 }  // namespace
@@ -81,6 +82,13 @@ Result<> JobFence::resume_starts() const {
     if (now != present.end() && now->second != before[1]) TRY(slurm_.set_partition_state(before[0], before[1]));
   }
   return forget_pause();
+}
+
+void JobFence::await_busy_nodes() const {
+  const auto deadline = SteadyClock::now() + kLongestRegistration;
+  while (slurm_.has_unregistered_busy_nodes().value_or(true) && SteadyClock::now() < deadline) {
+    std::this_thread::sleep_for(kBetweenLooks);
+  }
 }
 
 Result<> JobFence::forget_pause() const {

@@ -26,6 +26,8 @@ class JobFence {
   // Lets no job start, and waits for those that just have. Jobs can still be submitted.
   Result<> pause_starts() const;
   Result<> resume_starts() const;
+  // Until each node that has jobs has registered with a slurmctld that has just started, or for a bounded time.
+  void await_busy_nodes() const;
   // After a load that has set the partitions' states itself.
   Result<> forget_pause() const;
 

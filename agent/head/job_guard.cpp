@@ -44,6 +44,16 @@ bool sets_partition_states(const v1::SlurmFiles& files) {
   });
 }
 
+bool keeps_partition_states(const v1::SlurmFiles& files) { return lower(files.slurm_conf()).contains("keeppart"); }
+
+std::optional<v1::SlurmFiles> with_partitions_down(v1::SlurmFiles files) {
+  const std::string text = lower(files.slurm_conf());
+  const size_t first = text.find("\npartitionname");
+  if (first == std::string::npos || keeps_partition_states(files)) return std::nullopt;
+  files.mutable_slurm_conf()->insert(first, "\nPartitionName=DEFAULT State=DOWN");
+  return files;
+}
+
 Result<Strings> jobs_on(const Strings& nodes, const std::vector<v1::Job>& jobs) {
   const Names wanted(nodes.begin(), nodes.end());
   Strings ids;

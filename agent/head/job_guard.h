@@ -22,6 +22,12 @@ Dropped dropped_by(const v1::SlurmFiles& before, const v1::SlurmFiles& after);
 // Whether the files say what state any partition is to be in.
 bool sets_partition_states(const v1::SlurmFiles& files);
 
+// Whether a reconfigure leaves each partition in the state that it is in.
+bool keeps_partition_states(const v1::SlurmFiles& files);
+
+// The files, with every partition down that has no state of its own. Nothing if a reconfigure might not undo that.
+std::optional<v1::SlurmFiles> with_partitions_down(v1::SlurmFiles files);
+
 // The ids of those jobs that hold one of the nodes.
 Result<Strings> jobs_on(const Strings& nodes, const std::vector<v1::Job>& jobs);
 

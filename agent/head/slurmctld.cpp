@@ -3,7 +3,9 @@
 #include "common/base/messages.h"
 
 namespace sublet::agent {
+
 Result<Outcome> Slurmctld::keep(const v1::HeadSection& section) {
+  state_expected_ = section.state_expected();
   Result<Outcome> outcome = follow(section);
   if (outcome || outcome.error().code != "jobs_exist") return outcome;
   return held(passing_hold("slurm_files_wait_for_jobs", blocks::kSetup, outcome.error().message,

@@ -43,11 +43,14 @@ class Slurmctld {
   // slurmctld_load.cpp
   Result<> load(const v1::SlurmFiles& files, slurm::Cost cost);
   Result<> restart_or_reconfigure(const v1::SlurmFiles& files, slurm::Cost cost);
+  Result<> restart(const v1::SlurmFiles& files);
+  Result<> pause_starts();
   Result<> make_way_for(const v1::SlurmFiles& files);
   Result<> write_files(const v1::SlurmFiles& files) const;
   Result<> keep_unit(const std::string& cluster);
   Result<bool> is_running() const;
   Result<slurm::Release> release() const;
+  Result<bool> forgets_gpus() const;
   Result<> prepare_state_directory(const std::string& cluster);
   Result<> await_answer() const;
   sys::Path state_marker(const std::string& cluster) const;
@@ -58,6 +61,8 @@ class Slurmctld {
   const SlurmClient& slurm_;
   JobFence& fence_;
   SteadyClock::time_point next_restart_;
+  std::optional<SteadyClock::time_point> pause_failing_since_;
+  bool state_expected_ = false;
 };
 
 }  // namespace sublet::agent

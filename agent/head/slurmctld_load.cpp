@@ -12,6 +12,7 @@ namespace {
 constexpr const char* kDropIn = "50-sublet-slurmctld.conf";
 // Changes that arrive meanwhile share the next restart.
 constexpr Duration kBetweenRestarts = 5s;
+constexpr Duration kLongestSilence = 2min;
 
 }  // namespace
 
@@ -22,7 +23,8 @@ std::array<NamedText, 3> texts_of(const v1::SlurmFiles& files) {
 Result<> Slurmctld::load(const v1::SlurmFiles& files, slurm::Cost cost) {
   TRY(prepare_state_directory(files.cluster_name()));
   const Result<> done = cost == slurm::Cost::none ? write_files(files) : restart_or_reconfigure(files, cost);
-  if (done && sets_partition_states(files) && cost != slurm::Cost::none) TRY(fence_.forget_pause());
+  const bool has_own_states = sets_partition_states(files) && !keeps_partition_states(files);
+  if (done && has_own_states && cost != slurm::Cost::none) TRY(fence_.forget_pause());
   if (TRY(is_running())) std::ignore = fence_.resume_starts();  // Each pass tries again.
   TRY(done);
   return state_.change([&](v1::HeadState& state) {
@@ -36,8 +38,7 @@ Result<> Slurmctld::restart_or_reconfigure(const v1::SlurmFiles& files, slurm::C
   TRY(state_.change([&](v1::HeadState& state) { *state.mutable_loading() = files; }));
   TRY(write_files(files));
   if (cost == slurm::Cost::restart) {
-    TRY(restart_daemon(systemd_, kSlurmctld));
-    TRY(await_answer());
+    TRY(restart(files));
     if (!state_->has_loaded()) return {};
     std::ignore = fence_.pause_starts();
   }
@@ -48,11 +49,42 @@ Result<> Slurmctld::restart_or_reconfigure(const v1::SlurmFiles& files, slurm::C
   return await_answer();
 }
 
-// The last look, with no job able to start. A slurmctld that does not answer starts none, and a restart may cure it.
-Result<> Slurmctld::make_way_for(const v1::SlurmFiles& files) {
-  if (!TRY(is_running())) return {};
-  if (const auto paused = fence_.pause_starts(); !paused)
+// A slurmctld that has forgotten the nodes' GPUs starts with its partitions down, which the next reconfigure undoes.
+Result<> Slurmctld::restart(const v1::SlurmFiles& files) {
+  const auto paused = state_->has_loaded() && TRY(forgets_gpus()) ? with_partitions_down(files) : std::nullopt;
+  if (paused) TRY(write_files(*paused));
+  TRY(restart_daemon(systemd_, kSlurmctld));
+  TRY(await_answer());
+  if (!paused) return {};
+  fence_.await_busy_nodes();
+  return write_files(files);
+}
+
+// After a start, until a node registers again. One that has jobs is in service meanwhile, so the next job would get
+// "its" GPU by count alone, with no device. 22.05 does this, and 24.11 does not.
+Result<bool> Slurmctld::forgets_gpus() const { return TRY(release()) < slurm::Release{24, 11}; }
+
+// One late answer is no reason to catch a job starting. But a slurmctld that stays silent may need the restart.
+Result<> Slurmctld::pause_starts() {
+  const Result<> paused = fence_.pause_starts();
+  if (!paused) {
+    if (!pause_failing_since_) pause_failing_since_ = SteadyClock::now();
+    if (SteadyClock::now() - *pause_failing_since_ < kLongestSilence) {
+      return fail("jobs_exist", "jobs may be starting: {}", paused.error().message);
+    }
     log::warning("going on regardless: {}", paused.error().message);
+  }
+  pause_failing_since_.reset();
+  return {};
+}
+
+// The last look, with no job able to start.
+Result<> Slurmctld::make_way_for(const v1::SlurmFiles& files) {
+  if (!TRY(is_running())) {
+    pause_failing_since_.reset();
+    return {};
+  }
+  TRY(pause_starts());
   const Result<> safe = fence_.check_no_job_is_lost(dropped_by(state_->loaded(), files));
   if (safe) return {};
   if (safe.error().code != "jobs_exist") {
@@ -80,10 +112,10 @@ Result<slurm::Release> Slurmctld::release() const { return slurm::parse_release(
 // The marker lies among the state, so the unit's condition fails at boot too if that is gone.
 Result<> Slurmctld::prepare_state_directory(const std::string& cluster) {
   const sys::Path marker = state_marker(cluster);
-  if (!includes(state_->started_clusters(), cluster)) {
+  const bool is_first_start = !includes(state_->started_clusters(), cluster);
+  if (is_first_start && !state_expected_) {
     TRY(sys::make_directory(marker.parent_path(), {.mode = 0755, .owner = sys::find_account("slurm")}));
     TRY(sys::write_file(marker, "slurmctld does not start without this file.\n"));
-    TRY(state_.change([&](v1::HeadState& state) { state.add_started_clusters(cluster); }));
   }
   if (!sys::path_exists(marker)) {
     return fail("slurm_state_missing",
@@ -91,12 +123,18 @@ Result<> Slurmctld::prepare_state_directory(const std::string& cluster) {
                 "with `install -d -o slurm {0} && touch {1}`",
                 marker.parent_path().native(), marker.native());
   }
+  if (is_first_start) TRY(state_.change([&](v1::HeadState& state) { state.add_started_clusters(cluster); }));
   return keep_unit(cluster);
 }
 
 Result<> Slurmctld::keep_unit(const std::string& cluster) {
   const std::string lines = "After=slurmdbd.service\nConditionPathExists=" + state_marker(cluster).native();
-  return systemd_.keep_drop_ins(kDropIn, {kSlurmctld.unit}, daemon_drop_in(lines));
+  if (!TRY(forgets_gpus())) return systemd_.keep_drop_ins(kDropIn, {kSlurmctld.unit}, daemon_drop_in(lines));
+  // Only the agent can start it safely, so it goes first: after a boot, and after a crash.
+  const sys::Path agent_ran = paths_.runtime / "slurmctld-may-start";
+  TRY(sys::write_file(agent_ran, ""));
+  return systemd_.keep_drop_ins(kDropIn, {kSlurmctld.unit},
+                                daemon_drop_in(lines + "\nConditionPathExists=" + agent_ran.native(), 1min));
 }
 
 // It can listen for a moment before it dies of its configuration.

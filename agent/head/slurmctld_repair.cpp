@@ -39,15 +39,13 @@ Result<> Slurmctld::put_right() {
 Result<> Slurmctld::undo_edits(const v1::SlurmFiles& on_disk) {
   const v1::SlurmFiles loaded = state_->loaded();
   v1::SlurmFiles in_use = on_disk;
-  if (SlurmClient(paths_.runtime / "slurm.conf.draft").runs_on(loaded.slurm_conf()).value_or(false)) {
+  if (TRY(SlurmClient(paths_.runtime / "slurm.conf.draft").runs_on(loaded.slurm_conf()))) {
     in_use.set_slurm_conf(loaded.slurm_conf());
     return load(loaded, cost_of_change(TRY(release()), in_use, loaded));
   }
-  if (const auto nodes = slurm_.nodes()) {
-    in_use.set_cluster_name(loaded.cluster_name());
-    for (const v1::SlurmNode& node : *nodes) in_use.add_nodes(node.name());
-    TRY(fence_.clear_way(dropped_by(in_use, loaded)));
-  }
+  in_use.set_cluster_name(loaded.cluster_name());
+  for (const v1::SlurmNode& node : TRY(slurm_.nodes())) in_use.add_nodes(node.name());
+  TRY(fence_.clear_way(dropped_by(in_use, loaded)));
   return load(loaded, slurm::Cost::restart);
 }
 

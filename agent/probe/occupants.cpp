@@ -98,6 +98,11 @@ bool is_one_of(const std::string& cgroup, const Strings& job_ids) {
   return !job_ids.empty();
 }
 
+// A user may give a unit of their own any name.
+bool is_health_hook(const std::string& cgroup) {
+  return (cgroup + "/").contains(fmt::format("/system.slice/{}/", kHealthHookUnit)) && !cgroup.contains("/user.slice/");
+}
+
 Result<Use> read_use(const sys::Path& folder, const Exempt& exempt) {
   if (!TRY(read_task(folder)).alive) return fail("ended", "{} has ended", folder.native());
   Use use;
@@ -105,8 +110,7 @@ Result<Use> read_use(const sys::Path& folder, const Exempt& exempt) {
   for (const std::string& cgroup : lines(TRY(sys::read_file(folder / "cgroup")))) {
     const bool of_job = is_job_cgroup(cgroup);
     use.in_job = use.in_job || of_job;
-    is_exempt =
-        is_exempt || (of_job ? is_one_of(cgroup, exempt.job_ids) : includes(split(cgroup, '/'), kHealthHookUnit));
+    is_exempt = is_exempt || (of_job ? is_one_of(cgroup, exempt.job_ids) : is_health_hook(cgroup));
   }
   use.on_gpu = !is_exempt && TRY(holds_gpu(folder));
   return use;

@@ -96,6 +96,7 @@ void ControllerLink::receive(const std::string& bytes) {
   if (message.has_assignment()) follow(message.assignment());
   if (message.has_advice()) board_.update([&](View& view) { view.advice = message.advice(); });
   if (message.has_refusal()) log::error("the controller refuses this machine: {}", message.refusal().message());
+  if (message.refusal().code() == "removed") board_.update([](View& view) { view.dismissed = true; });
   if (message.has_welcome()) welcomed(message.welcome());
   if (message.has_certificate()) {
     const auto taken = take_certificate(message.certificate());
@@ -115,7 +116,10 @@ void ControllerLink::follow(const v1::Assignment& received) {
   // It is followed even if it cannot be kept: a full disk must not hide a reclaim.
   if (const auto kept = stored_.replace(*accepted); !kept) log::error("{}", kept.error().message);
   link_->set_endpoints(controllers_of(joined_with_, *accepted));
-  board_.update([&](View& view) { view.assignment = std::make_shared<v1::Assignment>(std::move(*accepted)); });
+  board_.update([&](View& view) {
+    view.assignment = std::make_shared<v1::Assignment>(std::move(*accepted));
+    view.dismissed = false;
+  });
 }
 
 void ControllerLink::send_report(const View& view) {

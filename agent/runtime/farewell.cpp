@@ -3,6 +3,7 @@
 #include <future>
 
 #include "agent/model/hello.h"
+#include "agent/runtime/controller_link.h"
 #include "common/net/client_link.h"
 
 namespace sublet::agent {
@@ -12,10 +13,9 @@ constexpr Duration kLongestWait = 5s;
 
 Result<net::ClientLinkOptions> way_to_controllers(const Paths& paths, const v1::Identity& identity,
                                                   const v1::Assignment& held) {
-  Strings addresses(identity.controllers().begin(), identity.controllers().end());
-  addresses.insert(addresses.end(), held.network().controllers().begin(), held.network().controllers().end());
   net::ClientLinkOptions options{.disconnected = [](const std::string& /*reason*/) {}};
-  options.endpoints = TRY(net::parse_endpoints(join(addresses, ","), net::kAgentPort));
+  options.endpoints =
+      controllers_of(TRY(net::parse_endpoints(join(identity.controllers(), ","), net::kAgentPort)), held);
   const std::string key = TRY(sys::read_file(paths.key));
   options.credentials = {{key, identity.certificate_pem()}, identity.ca_pem()};
   return options;

@@ -34,7 +34,7 @@ std::string HandoverPass::inputs(const View& view) {
                   includes(view.report.host().daemons(), "slurmd"), static_cast<int>(service_of(seen, true)),
                   seen.reason(), view.assignment->stamp().SerializeAsString());
   for (const v1::Hold& hold : wanted.holds) inputs += hold.code();
-  return inputs + view.orders.SerializeAsString() + (view.connected ? "+" : "-");
+  return inputs + view.orders.SerializeAsString() + (view.connected ? "+" : "-") + (view.dismissed ? "x" : "");
 }
 
 std::string HandoverPass::circumstances(const View& view) { return inputs(view) + machine_.footprint(wanted_of(view)); }

@@ -10,7 +10,7 @@ constexpr Duration kFastestWatch = 1s;
 constexpr int kWatchShare = 20;
 
 std::string keep_inputs(const View& view) {
-  return fmt::format("{} {} {}", view.orders.leave(), view.installed.head,
+  return fmt::format("{} {} {}", view.orders.leave() || view.dismissed, view.installed.head,
                      view.assignment->stamp().SerializeAsString());
 }
 
@@ -53,7 +53,8 @@ void HeadPass::keep(const View& view) {
   const auto assignment = assignment_of(view);
   const bool enabled = assignment->head().enabled();
   if (enabled && !view.installed.head) {
-    outcome_ = waiting("", 30s);  // The host lane says what is awaited.
+    keeper_.keep_running();
+    outcome_ = waiting("", 5s);  // The host lane says what is awaited.
   } else {
     const bool was_active = keeper_.active();
     if (enabled && !was_active) {

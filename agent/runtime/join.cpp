@@ -100,8 +100,9 @@ Result<std::string> choose_name(const Paths& paths, const JoinOrder& order, cons
   if (const auto valid = slurm::check_node_name(name); !valid) {
     return fail(valid.error().code, "{}. Give the machine a name with --name", valid.error().message);
   }
-  const bool other_ca = joined_before && TRY(net::certificate_fingerprint(stored->ca_pem())) != ca_fingerprint;
-  if (other_ca || (joined_before && name != stored->name())) TRY(check_free_to_change(paths, *stored));
+  if (!joined_before) return name;
+  const std::string own_ca = TRY(net::certificate_fingerprint(stored->ca_pem()));
+  if (own_ca != ca_fingerprint || name != stored->name()) TRY(check_free_to_change(paths, *stored));
   return name;
 }
 

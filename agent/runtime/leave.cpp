@@ -36,7 +36,8 @@ Result<v1::Report> wind_up(const Paths& paths, const Systemd& systemd, std::opti
 
 // The identity goes first, so that the agent cannot start on half its state, and the order to leave goes last.
 Result<> remove_own_state(const Paths& paths, const Systemd& systemd) {
-  TRY(systemd.retire(kAgentUnit));
+  // It is looked at again once the agent can change it no more.
+  if (TRY(is_wound_up(paths))) TRY(systemd.retire(kAgentUnit));
   if (!TRY(is_wound_up(paths))) {
     return fail("not_left", "Slurm is not yet wound up on this machine, so Sublet's state stays. {}",
                 sys::path_exists(paths.identity) ? "Repeat the command"

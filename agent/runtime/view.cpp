@@ -10,7 +10,7 @@
 namespace sublet::agent {
 
 std::shared_ptr<const v1::Assignment> assignment_of(const View& view) {
-  if (!view.orders.leave()) return view.assignment;
+  if (!view.orders.leave() && !view.dismissed) return view.assignment;
   auto partless = std::make_shared<v1::Assignment>();
   *partless->mutable_stamp() = view.assignment->stamp();
   *partless->mutable_owner() = view.assignment->owner();
@@ -20,8 +20,8 @@ std::shared_ptr<const v1::Assignment> assignment_of(const View& view) {
 
 v1::HealthSection health_check_of(const View& view) {
   const v1::Assignment& assignment = *view.assignment;
-  const bool applies = assignment.node().enabled() && !view.orders.leave() &&
-                       !assignment.maintenance().has_maintenance() && !assignment.health().hook().empty();
+  const bool applies = assignment_of(view)->node().enabled() && !assignment.maintenance().has_maintenance() &&
+                       !assignment.health().hook().empty();
   return applies ? assignment.health() : v1::HealthSection();
 }
 
@@ -41,6 +41,7 @@ Wanted wanted_of(const View& view) {
                 .owner = assignment.owner().owner(),
                 .end_jobs = assignment.cluster().end_jobs(),
                 .slurmd_options = slurmd_options(view.node_name, assignment)};
+  wanted.dismissed = view.dismissed;
   const v1::Loan& loan = assignment.loan().loan();
   const bool ended_here = !loan.id().empty() && loan.id() == view.orders.ended_loan_id();
   if (assignment.loan().has_loan() && !ended_here) wanted.loan = loan;

@@ -23,6 +23,7 @@ struct View {
   v1::LocalOrders orders;
   v1::Advice advice;
   bool connected = false;
+  bool dismissed = false;    // The controller has removed this machine, and its name may be another's.
   std::string link_address;  // This machine's end of a link to the controller.
 
   v1::Report report;
@@ -36,7 +37,7 @@ struct View {
   bool strays_unknown = false;
 };
 
-// The assignment that the lanes follow: the one held, or one with no part while the machine is leaving.
+// The assignment that the lanes follow: the one held, or one with no part while the machine is leaving or dismissed.
 std::shared_ptr<const v1::Assignment> assignment_of(const View& view);
 // With no hook on a machine that is no node, or is to be in maintenance, where a hook could load or hold the driver.
 v1::HealthSection health_check_of(const View& view);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/model/own_files.h"
+#include "common/slurm/node_state.h"
 #include "common/slurm/release.h"
 #include "common/sys/process.h"
 
@@ -59,6 +60,18 @@ Result<bool> SlurmClient::has_starting_jobs() const {
   const Strings rows = lines(TRY(call({"squeue", "--noheader", "--all", "--states=RUNNING", "--format=%M %r"})));
   return std::ranges::any_of(rows, [](const std::string& row) {
     return includes(Strings{"0:00", "0:01", "0:02"}, split(row, ' ').front()) || row.ends_with(" Prolog");
+  });
+}
+
+// It learns a node's version only from a registration. An idle node is "unknown" until then, and gets no job.
+Result<bool> SlurmClient::has_unregistered_busy_nodes() const {
+  const Strings rows =
+      lines(TRY(call({"sinfo", "--noheader", "--all", "--Node", "--Format=StateComplete:|,Version:"})));
+  return std::ranges::any_of(rows, [](const std::string& row) {
+    const Strings fields = split(row, '|', 2);
+    const slurm::NodeState state(fields.front());
+    const bool is_out = state.down() || state.has("future") || state.has("powered_down");
+    return trim(fields.back()) == "N/A" && state.responding() && !is_out;
   });
 }
 

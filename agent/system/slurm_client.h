@@ -37,6 +37,8 @@ class SlurmClient {
   Result<std::map<std::string, std::string>> partitions() const;
   // Whether any job has been given its nodes so lately that it may not have been launched yet.
   Result<bool> has_starting_jobs() const;
+  // Whether slurmctld counts on a node that has not registered since it started.
+  Result<bool> has_unregistered_busy_nodes() const;
   // Writes the text as this client's configuration, and asks whether slurmctld has loaded just that.
   Result<bool> runs_on(std::string_view slurm_conf) const;
 

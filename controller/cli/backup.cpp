@@ -58,7 +58,7 @@ Result<> back_up(const Context& context) {
   TRY(sys::write_file(path, backup, {.mode = 0600}));
   v1::BackupResult result;
   result.set_file(name);
-  result.set_bytes(backup.size());
+  result.set_bytes(static_cast<uint32_t>(backup.size()));
   context.print(result, fmt::format("Wrote {} ({}). {}", shown(name), count_of(backup.size(), "byte"), kSecrecy));
   return {};
 }

@@ -38,7 +38,8 @@ Result<v1::JoinToken> create_join_token(Controller& controller, const v1::JoinTo
 Result<v1::JoinResponse> admit(Controller& controller, const v1::JoinRequest& request, const std::string& from) {
   const JoinClaim claim{.token_hash = sha256_hex(request.token_secret()),
                         .name = request.name(),
-                        .key_fingerprint = TRY(net::request_key_fingerprint(request.certificate_request_pem()))};
+                        .key_fingerprint = TRY(net::request_key_fingerprint(request.certificate_request_pem())),
+                        .is_old_agent = !request.renews()};
   const Occasion occasion = controller.occasion(from, "");
   const Admission admission = TRY(decide_join(controller.situation(), claim, occasion));
   const net::Identity ca = ca_of(controller.state());

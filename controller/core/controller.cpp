@@ -166,6 +166,7 @@ void Controller::hear(const std::string& name, v1::Report report, Time received)
   if (milestones(presence.said()) != before) publisher_.ask_for_watch();
   keep_report(name);  // This may remove the machine, and its presence.
   if (may_be_awaited) plan_soon();
+  publisher_.track_attendance(name);
   publisher_.advise(name);
   if (is_head) {
     keep_listing();

@@ -36,6 +36,7 @@ class Publisher {
 
   // News for the head gathers until it is next advised, since that advice grows with the fleet.
   void ask_for_watch();
+  void track_attendance(const std::string& name);
   bool head_has_news() const { return head_has_news_; }
 
  private:
@@ -48,7 +49,6 @@ class Publisher {
 
   Outlet* open_outlet(const std::string& name);
   void assign(const std::string& name);
-  void track_attendance(const std::string& name);
 
   const State& state_;
   Live& live_;

@@ -75,7 +75,11 @@ class Adopter {
       if (cluster().has_recovery()) next.mutable_slurm()->set_partition(held.partition());
     }
     if (next.slurm().enabled()) take_part(next, state_, name, held);
-    if (held.node() && held.has_owner()) take_owner(next, name, held.owner(), speaks);
+    // What a late machine brings goes out unconfirmed, so it must change no other node's owner.
+    const OwnerShare share = speaks                     ? OwnerShare::all
+                             : cluster().has_recovery() ? OwnerShare::units
+                                                        : OwnerShare::nothing;
+    if (held.node() && held.has_owner()) take_owner(next, name, held.owner(), share);
     const Strings changes = describe_changes(state_.settings, next);
     if (changes.empty()) return;
     if (const auto valid = validate_settings(next); !valid) {
@@ -117,9 +121,13 @@ class Adopter {
       note("the end of its loan");
     }
     const bool maintained = ours && held.has_maintenance();
-    if (maintained != machine_.has_maintenance()) note(maintained ? "its maintenance" : "the end of its maintenance");
-    machine_.clear_maintenance();
+    if (maintained && !machine_.has_maintenance()) note("its maintenance");
     if (maintained) *machine_.mutable_maintenance() = held.maintenance();
+    // One that was asked for while a late machine was away is newer than what it holds.
+    if (!maintained && machine_.has_maintenance() && (cluster().has_recovery() || !ours)) {
+      note("the end of its maintenance");
+      machine_.clear_maintenance();
+    }
     if (held.node() && cluster().end_jobs()) delta_.cluster.emplace(v1::ClusterRecord(cluster())).set_end_jobs(false);
   }
 
@@ -150,8 +158,9 @@ Result<v1::MachineRecord> readmit(const Situation& situation, const std::string&
   if (!slurm::check_node_name(name)) return fail("malformed", "{} cannot be a machine's name", quote(name));
   v1::MachineRecord machine;
   if (const auto* holder = situation.state.machine(name)) {
-    if (situation.presence(name).connected) {
-      return fail("name_in_use", "the store does not know this machine, and another is connected as {}", name);
+    const Presence& presence = situation.presence(name);
+    if (presence.connected || presence.has_reported || holder->has_witness()) {
+      return fail("name_in_use", "the store does not know this machine, and another has been heard from as {}", name);
     }
     machine = *holder;
     machine.clear_key_fingerprint();

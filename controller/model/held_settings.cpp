@@ -51,15 +51,16 @@ void take_part(v1::Settings& settings, const State& state, const std::string& na
   if (held.login()) add_names(*slurm.mutable_login_nodes(), {name});
 }
 
-void take_owner(v1::Settings& settings, const std::string& name, const v1::Owner& owner, bool overwrite) {
+void take_owner(v1::Settings& settings, const std::string& name, const v1::Owner& owner, OwnerShare share) {
   leave_other_owners(settings, name, owner.name());
   const bool is_new = !settings.owners().contains(owner.name());
   v1::OwnerSettings& kept = (*settings.mutable_owners())[owner.name()];
   add_names(*kept.mutable_nodes(), {name});
+  if (!is_new && share == OwnerShare::nothing) return;
   for (const std::string& unit : owner.units()) {
     if (std::ranges::count(kept.units(), unit, full_unit_name) == 0) kept.add_units(unit);
   }
-  if (!is_new && !overwrite) return;
+  if (!is_new && share != OwnerShare::all) return;
   kept.set_vacate(owner.vacate_hook());
   kept.set_restore(owner.restore_hook());
   kept.set_ready_url(owner.ready_url());

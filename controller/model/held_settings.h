@@ -10,7 +10,9 @@ namespace sublet::controller {
 void take_cluster(v1::Settings& settings, const State& state, const std::string& name, const v1::Held& held);
 // Names it as a node or a login node. For the head, names the nodes of its files that the store has not kept.
 void take_part(v1::Settings& settings, const State& state, const std::string& name, const v1::Held& held);
-// No unit is ever dropped. The owner's other settings are taken if the owner is new, or with `overwrite`.
-void take_owner(v1::Settings& settings, const std::string& name, const v1::Owner& owner, bool overwrite);
+// How much of an owner that the settings have already is taken from one of its nodes. No unit is ever dropped.
+enum class OwnerShare { nothing, units, all };
+// Makes the node the owner's. An owner that is new is taken whole.
+void take_owner(v1::Settings& settings, const std::string& name, const v1::Owner& owner, OwnerShare share);
 
 }  // namespace sublet::controller

@@ -128,6 +128,13 @@ Result<Admission> decide_join(const Situation& situation, const JoinClaim& claim
 
   Delta delta{.machines = {{claim.name, new_machine(known, claim, occasion)}}};
   if (known) delta.removed[claim.name] = known->id();
+  if (known && claim.name == state.layout.head && state.cluster.has_run()) {
+    if (claim.is_old_agent) {
+      return fail("agent_too_old",
+                  "this agent would start slurmctld without the old head's jobs; upgrade sublet-agent");
+    }
+    delta.cluster.emplace(state.cluster).set_head_replaced(true);
+  }
   if (state.loan(claim.name)) delta.loans[claim.name] = std::nullopt;
   if (token.has_uses_left()) {
     token.set_uses_left(token.uses_left() - 1);

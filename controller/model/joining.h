@@ -17,6 +17,7 @@ struct JoinClaim {
   std::string token_hash;
   std::string name;
   std::string key_fingerprint;
+  bool is_old_agent = false;  // Too old to wait for the state of a head that it replaces.
 };
 
 struct Admission {

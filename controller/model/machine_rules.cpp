@@ -97,12 +97,11 @@ void forget(Decision& decision, const Situation& situation, const NameSet& names
   for (const auto& name : names) {
     const auto& machine = *situation.state.machine(name);
     decision.delta.removed[name] = machine.id();
+    if (situation.state.loan(name)) decision.delta.loans[name] = std::nullopt;
     if (machine.has_hardware()) in_slurm_conf.insert(name);
     if (!situation.is_with_owner(machine)) still_lent.insert(name);
   }
-  decision.warn_of(still_lent,
-                   "last seen away from its owner; if it ever comes back, its owner stays barred until `sublet-agent "
-                   "leave` is run there");
+  decision.warn_of(still_lent, "last seen away from its owner, which its agent starts again if it ever comes back");
   warn_of_pending_jobs(decision, situation, in_slurm_conf);
 }
 

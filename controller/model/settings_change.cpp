@@ -179,6 +179,8 @@ void update_kept_state(Delta& delta, const Situation& situation, const Layout& a
   }
   auto& cluster = delta.cluster.emplace(state.cluster);
   if (new_slurmctld) cluster.set_has_run(false);
+  if (after.head != state.layout.head || after.cluster_name != state.layout.cluster_name)
+    cluster.set_head_replaced(false);
   if (after.enabled) cluster.set_end_jobs(false);
 }
 

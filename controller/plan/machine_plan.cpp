@@ -1,5 +1,6 @@
 #include "controller/plan/machine_plan.h"
 
+#include "common/base/messages.h"
 #include "common/net/endpoint.h"
 #include "controller/model/holds.h"
 #include "controller/model/recovery.h"
@@ -56,9 +57,10 @@ v1::NodeSection node_section(const Layout& layout, const v1::MachineRecord& mach
   return section;
 }
 
-v1::HeadSection head_section(bool enabled, const std::optional<v1::SlurmFiles>& files) {
+v1::HeadSection head_section(const State& state, bool enabled, const std::optional<v1::SlurmFiles>& files) {
   v1::HeadSection section;
   section.set_enabled(enabled);
+  section.set_state_expected(enabled && state.cluster.head_replaced());
   if (enabled && files) *section.mutable_files() = *files;
   return section;
 }
@@ -98,7 +100,7 @@ v1::Assignment plan_machine(const State& state, const std::optional<v1::SlurmFil
 
   v1::Assignment assignment;
   *assignment.mutable_network() = network_section(state.settings.network());
-  *assignment.mutable_head() = head_section(is_head, files);
+  *assignment.mutable_head() = head_section(state, is_head, files);
   *assignment.mutable_health() = health_section(state.settings.health());
   add_tenants(assignment, state, machine);
   if (can_be_told || is_head) *assignment.mutable_cluster() = cluster_section(state, member);
@@ -120,8 +122,11 @@ v1::Advice plan_advice(const Situation& situation, std::string_view name) {
 bool is_unattended(const Situation& situation, std::string_view name) {
   const State& state = situation.state;
   const auto* machine = state.machine(name);
-  return state.layout.enabled && machine && machine->has_hardware() && !is_withheld(situation, *machine) &&
-         (!state.loan(name) || machine->has_maintenance()) && !situation.presence(name).connected;
+  if (!state.layout.enabled || !machine || !machine->has_hardware() || is_withheld(situation, *machine)) return false;
+  const Presence& presence = situation.presence(name);
+  if (!presence.connected) return !state.loan(name) || machine->has_maintenance();
+  // With another munge key, or a Slurm too different, a node cannot reach slurmctld to drain itself.
+  return std::ranges::count(presence.said().host().progress().holds(), blocks::kJobs, &v1::Hold::blocks) > 0;
 }
 
 }  // namespace sublet::controller

@@ -15,7 +15,7 @@ v1::Assignment plan_machine(const State& state, const std::optional<v1::SlurmFil
 // Without the parts that are for the head alone.
 v1::Advice plan_advice(const Situation& situation, std::string_view name);
 
-// Whether the head is to drain it: it is in slurm.conf and is to take no jobs, and its own agent is not there to do so.
+// Whether the head is to drain it: it is in slurm.conf and is to take no jobs, and its own agent cannot do so.
 bool is_unattended(const Situation& situation, std::string_view name);
 
 }  // namespace sublet::controller

@@ -257,4 +257,31 @@ TEST_CASE("a manual resume of an owned node runs no job, and the drain is put ba
   CHECK(node.submit("2"));
 }
 
+TEST_CASE("a refusal's drain is lifted again when slurmctld loses the resume") {
+  ModelNode node;
+  node.lend();
+  node.settle();
+  node.gate_refused = true;
+  for (int time = 0; time < 2; ++time) {
+    node.set_slurm("idle+drain", "Prolog error");
+    node.settle();
+    CHECK(node.slurm.state() == "idle");
+  }
+  node.now += 1min;
+  node.settle();
+  CHECK_FALSE(node.gate_refused);
+}
+
+TEST_CASE("a dismissed machine goes back to its owner, and leaves alone the node that has its name") {
+  ModelNode node;
+  node.lend();
+  node.settle();
+  node.reclaim();
+  node.wanted.is_node = false;
+  node.wanted.dismissed = true;
+  node.settle();
+  CHECK((node.owner_runs && !node.slurmd_runs && !node.gate_open));
+  CHECK(node.slurm.state() == "idle");
+}
+
 }  // namespace sublet::agent

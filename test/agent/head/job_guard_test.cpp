@@ -45,4 +45,14 @@ TEST_CASE("only a listening socket shows that a daemon is up") {
   CHECK_FALSE(has_listener("   0: 0B004D0A:1AA1 0C004D0A:C350 06 00000000:00000000\n", 6817));
 }
 
+TEST_CASE("partitions are set down for a start only where a reconfigure will bring them up") {
+  v1::SlurmFiles files;
+  files.set_slurm_conf("# Written\nPartitionName=DEFAULT MaxTime=60\nPartitionName=gpu Nodes=gpu01\n");
+  CHECK(
+      with_partitions_down(files)->slurm_conf() ==
+      "# Written\nPartitionName=DEFAULT State=DOWN\nPartitionName=DEFAULT MaxTime=60\nPartitionName=gpu Nodes=gpu01\n");
+  files.mutable_slurm_conf()->append("ReconfigFlags=KeepPartState\n");
+  CHECK_FALSE(with_partitions_down(files));
+}
+
 }  // namespace sublet::agent

@@ -133,7 +133,7 @@ TEST_CASE_METHOD(ProcTree, "a stray is on a GPU and in no job that is still admi
   add("4", "gpu-burn", "0::/system.slice/sublet-health.service\n", "/dev/nvidia0");
   add("5", "nvidia-smi", "0::/system.slice/sublet-agent.service\n", "/dev/nvidia0");
   add("6", "nv-hostengine", kNoJob, "/dev/nvidia0");
-  add("7", "miner", kNoJob, "/dev/nvidia1");
+  add("7", "miner", "0::/user.slice/user@1000.service/system.slice/sublet-health.service\n", "/dev/nvidia1");
   const auto strays = [&](const Strings& jobs) {
     return describe(must(find_strays(proc.path(), {"nv-hostengine"}, jobs)));
   };

@@ -75,6 +75,18 @@ TEST_CASE_METHOD(Term, "advice follows the head's watch, and the head is told of
   CHECK_FALSE(links["gpu01"]->advice.has_slurm());
 }
 
+TEST_CASE_METHOD(Term, "the head drains a lent node for as long as that cannot reach slurmctld itself") {
+  run(Lend{"gpu01"});
+  v1::Report mute = report("gpu01");
+  *mute.mutable_host()->mutable_progress()->add_holds() = admin_hold("munge_mismatch", blocks::kJobs, "other key", "");
+  hear("gpu01", mute);
+  pass(1s);
+  CHECK(sublet::join(links["head"]->advice.drain(), ",") == "gpu01");
+  hear("gpu01", report("gpu01"));
+  pass(1s);
+  CHECK(links["head"]->advice.drain().empty());
+}
+
 TEST_CASE_METHOD(Term, "what cannot be stored is neither applied nor sent, and a report is kept once it can be") {
   must(database->run("PRAGMA query_only = ON", {}));
   v1::Report moved = report("gpu01");

@@ -235,6 +235,25 @@ TEST_CASE_METHOD(Restored, "a node turns Slurm on again where the newest member 
   CHECK(state().loan("gpu01") != nullptr);
 }
 
+TEST_CASE_METHOD(Restored, "a late machine changes no other's owner, and undoes no newer maintenance") {
+  run(SetSetting{"owners.serving.units", "[vllm, gateway]"});
+  restore();
+  come_back("gpu01");
+  run(Recover{});
+  run(SetSetting{"owners.serving.units", "[vllm]"});
+  run(Maintain{"gpu02"});
+  come_back("gpu02");
+  CHECK(links["gpu01"]->assignment.owner().owner().units_size() == 1);
+  CHECK(state().machine("gpu02")->has_maintenance());
+}
+
+TEST_CASE_METHOD(Restored, "a machine that the store does not know cannot displace one that has been heard from") {
+  restore();
+  come_back("gpu01");
+  controller->disconnect("gpu01");
+  CHECK(refusal(controller->recognize("id-stranger", hello_of("gpu01"))).code == "name_in_use");
+}
+
 TEST_CASE_METHOD(Restored, "a backup from when Slurm was forced off, under other names, ends no job") {
   run(Off{.force = true});
   back_up();

@@ -213,7 +213,7 @@ TEST_CASE_METHOD(Cluster, "a node that died while lent is removed once it is rec
   hear("head", head);
   CHECK(refusal(attempt(RemoveMachines{"gpu01"})).code == "nodes_lent");
   run(Reclaim{"gpu01"});
-  CHECK_THAT(warnings_of(run(RemoveMachines{"gpu01"})), Contains("its owner stays barred"));
+  CHECK_THAT(warnings_of(run(RemoveMachines{"gpu01"})), Contains("if it ever comes back"));
 }
 
 TEST_CASE_METHOD(Cluster, "a setting that running jobs would not survive is refused while a node is lent") {

@@ -96,6 +96,15 @@ TEST_CASE_METHOD(Replacing, "a replacement takes the name and its place in slurm
   CHECK(refusal(decide_join(situation(), {"token", "gpu01", "third key"}, occasion())).code == "used_token");
 }
 
+TEST_CASE_METHOD(Replacing, "a replaced head is to have slurmctld's state, unless the cluster starts afresh") {
+  lose("head");
+  must(replace("head", "head"));
+  run(Off{});
+  CHECK(state.cluster.head_replaced());
+  run(SetSetting{"slurm.cluster_name", "afresh"});
+  CHECK_FALSE(state.cluster.head_replaced());
+}
+
 TEST_CASE_METHOD(Replacing, "a token to replace one machine lets no other in") {
   CHECK(refusal(replace("gpu09", "gpu09")).code == "unknown_node");
   CHECK_THAT(refusal(replace("gpu01", "gpu04")).message, Contains("--name gpu01"));

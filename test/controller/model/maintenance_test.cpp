@@ -45,6 +45,15 @@ TEST_CASE_METHOD(Cluster, "nothing but a release or force starts the owner of a 
   CHECK_FALSE(machine("gpu01").has_maintenance());
 }
 
+TEST_CASE_METHOD(Cluster, "a machine that died in maintenance takes its loan with it when it is removed") {
+  lend("gpu01");
+  run(Maintain{"gpu01"});
+  hear("gpu01", report("gpu01", v1::PHASE_MAINTENANCE));
+  lose("gpu01");
+  run(RemoveMachines{"gpu01"});
+  CHECK(state.loans.empty());
+}
+
 TEST_CASE_METHOD(Cluster, "changed hardware can be accepted in maintenance, though the node is on loan") {
   lend("gpu01");
   run(Maintain{"gpu01"});
