@@ -121,13 +121,9 @@ class Adopter {
       note("the end of its loan");
     }
     const bool maintained = ours && held.has_maintenance();
-    if (maintained && !machine_.has_maintenance()) note("its maintenance");
+    if (maintained != machine_.has_maintenance()) note(maintained ? "its maintenance" : "the end of its maintenance");
+    machine_.clear_maintenance();
     if (maintained) *machine_.mutable_maintenance() = held.maintenance();
-    // One that was asked for while a late machine was away is newer than what it holds.
-    if (!maintained && machine_.has_maintenance() && (cluster().has_recovery() || !ours)) {
-      note("the end of its maintenance");
-      machine_.clear_maintenance();
-    }
     if (held.node() && cluster().end_jobs()) delta_.cluster.emplace(v1::ClusterRecord(cluster())).set_end_jobs(false);
   }
 

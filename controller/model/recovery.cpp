@@ -47,6 +47,15 @@ Result<> check_head_is_known(const Situation& situation) {
               recovery.head_hostname(), recovery.head_address());
 }
 
+// Settings that name no node cannot have Slurm on, so the members that were heard from would be told to stop.
+Result<> check_a_node_is_known(const State& state, const NameSet& witnesses) {
+  const auto had_part = [&](const std::string& name) { return state.machine(name)->witness().had_part(); };
+  if (state.layout.all_nodes || !state.layout.nodes.empty() || std::ranges::none_of(witnesses, had_part)) return {};
+  return fail("nodes_unheard",
+              "Slurm is set up, but the store knows none of its nodes and would turn it off. Wait for a node's agent "
+              "to connect, or name the nodes with `sublet setup`");
+}
+
 void describe_witnesses(Decision& decision, const Situation& situation, const NameSet& witnesses) {
   const Layout& layout = situation.state.layout;
   std::map<std::string, NameSet> by_adopted;
@@ -140,7 +149,8 @@ Result<Decision> rules::rule(const Situation& situation, const Recover& command,
         "other changes since the backup are lost: redo changes to the settings, and revoke "
         "again any token or machine that was revoked since");
   }
-  const Result<> safe = check_head_is_known(situation);
+  Result<> safe = check_head_is_known(situation);
+  if (safe && state.cluster.has_recovery()) safe = check_a_node_is_known(state, witnesses);
   if (command.only_report) {
     if (!safe) decision.answer.add_warnings(safe.error().message);
     decision.answer.set_summary(fmt::format(

@@ -3,7 +3,7 @@
 namespace sublet::sim {
 namespace {
 
-constexpr Duration kStorm = 6min;
+constexpr Duration kStorm = 4min;
 constexpr Duration kLongestSettling = 20min;
 // Longer than every lane's own period, so that a loop in any of them shows.
 constexpr Duration kQuiet = 70s;

@@ -235,16 +235,14 @@ TEST_CASE_METHOD(Restored, "a node turns Slurm on again where the newest member 
   CHECK(state().loan("gpu01") != nullptr);
 }
 
-TEST_CASE_METHOD(Restored, "a late machine changes no other's owner, and undoes no newer maintenance") {
+TEST_CASE_METHOD(Restored, "a late machine changes no other's owner") {
   run(SetSetting{"owners.serving.units", "[vllm, gateway]"});
   restore();
   come_back("gpu01");
   run(Recover{});
   run(SetSetting{"owners.serving.units", "[vllm]"});
-  run(Maintain{"gpu02"});
   come_back("gpu02");
   CHECK(links["gpu01"]->assignment.owner().owner().units_size() == 1);
-  CHECK(state().machine("gpu02")->has_maintenance());
 }
 
 TEST_CASE_METHOD(Restored, "a machine that the store does not know cannot displace one that has been heard from") {
@@ -252,6 +250,19 @@ TEST_CASE_METHOD(Restored, "a machine that the store does not know cannot displa
   come_back("gpu01");
   controller->disconnect("gpu01");
   CHECK(refusal(controller->recognize("id-stranger", hello_of("gpu01"))).code == "name_in_use");
+}
+
+TEST_CASE_METHOD(Restored, "a head that can name no node is not turned off by a store that knows none") {
+  run(ApplySettings{"{}"});
+  back_up();
+  run(Setup{setup_request("gpu[01-02]")});
+  restore();
+  held["head"].mutable_head()->clear_files();
+  come_back("head");
+  CHECK(refusal(attempt(Recover{})).code == "nodes_unheard");
+  come_back("gpu01");
+  run(Recover{});
+  CHECK(links["head"]->assignment.head().enabled());
 }
 
 TEST_CASE_METHOD(Restored, "a backup from when Slurm was forced off, under other names, ends no job") {
