@@ -51,8 +51,8 @@ finish_job() {
 # By the owner's and the jobs' own timestamps.
 tenants_never_overlapped() {
   on "$1" sh -c 'sed "s/$/ owner/" /var/log/serving.log; sed "s/$/ job/" /var/tmp/jobs.log' | sort -k2,2n | awk '
-    $3 == "owner" { owner = $1 == "start" }
-    $3 == "job" { jobs += $1 == "start" ? 1 : -1; seen = 1 }
+    $NF == "owner" { owner = $1 == "start" }
+    $NF == "job" { jobs += $1 == "start" ? 1 : -1; seen = 1 }
     owner && jobs { print "both ran at " $2; bad = 1 }
     END { exit bad || !seen }'
 }
