@@ -18,7 +18,7 @@ bool is_listening(const Daemon& daemon) {
 
 std::unexpected<Error> death_of(const Daemon& daemon) {
   const auto journal = sys::output_of({.argv = {"journalctl", "--unit", daemon.unit, "--lines=40", "--output=cat"}});
-  std::string cause = "it logged no cause";
+  std::string cause = "its journal gives no cause";
   for (const std::string& line : lines(journal.value_or(""))) {
     if (const size_t at = line.find("fatal: "); at != std::string::npos) cause = line.substr(at);
   }

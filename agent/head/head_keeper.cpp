@@ -73,7 +73,11 @@ Result<Outcome> HeadKeeper::start(const v1::Assignment& assignment) {
 
 Result<Outcome> HeadKeeper::stop(bool end_jobs) {
   if (!active()) return settled();
+  // A slurmctld that has died may have jobs, and only it can say. One that cannot start has none that could be saved.
+  if (!end_jobs && !TRY(systemd_.show_one(kSlurmctld.unit)).running()) keep_running();
   if (TRY(systemd_.show_one(kSlurmctld.unit)).running()) {
+    // After lost writes a node may be lent unknown to the controller, and take a job just after the look.
+    if (!end_jobs) TRY(fence_.pause_starts());
     const Result<slurm::Queue> queue = slurm_.queue();
     if (!end_jobs && !TRY(queue).active.empty()) {
       return waiting(fmt::format("waiting for {} to end", count_of(queue->active.size(), "job")), 2s);

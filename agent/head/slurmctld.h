@@ -63,6 +63,7 @@ class Slurmctld {
   SteadyClock::time_point next_restart_;
   std::optional<SteadyClock::time_point> pause_failing_since_;
   bool state_expected_ = false;
+  bool state_was_missing_ = false;
 };
 
 }  // namespace sublet::agent

@@ -1,4 +1,6 @@
 // Putting files in place, and starting and stopping slurmctld on them.
+#include <sys/stat.h>
+
 #include <thread>
 
 #include "agent/head/daemons.h"
@@ -13,6 +15,21 @@ constexpr const char* kDropIn = "50-sublet-slurmctld.conf";
 // Changes that arrive meanwhile share the next restart.
 constexpr Duration kBetweenRestarts = 5s;
 constexpr Duration kLongestSilence = 2min;
+
+// A copy of the state brings the marker along, so only an empty marker is an administrator's consent.
+std::optional<std::string> fault_of_state(const sys::Path& marker, bool is_being_restored) {
+  const auto text = sys::read_file(marker);
+  if (!text) return "is gone";
+  if (text->empty()) return std::nullopt;
+  const auto slurm = sys::find_account("slurm");
+  for (const char* name : {"job_state", "node_state"}) {
+    struct stat status{};
+    const bool is_there = ::stat((marker.parent_path() / name).c_str(), &status) == 0;
+    if (!is_there && is_being_restored) return fmt::format("lacks {}", name);
+    if (is_there && slurm && status.st_uid != slurm->uid) return fmt::format("has a {} that is not slurm's", name);
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -117,12 +134,14 @@ Result<> Slurmctld::prepare_state_directory(const std::string& cluster) {
     TRY(sys::make_directory(marker.parent_path(), {.mode = 0755, .owner = sys::find_account("slurm")}));
     TRY(sys::write_file(marker, "slurmctld does not start without this file.\n"));
   }
-  if (!sys::path_exists(marker)) {
+  if (const auto fault = fault_of_state(marker, state_was_missing_ || (is_first_start && state_expected_))) {
+    state_was_missing_ = true;
     return fail("slurm_state_missing",
-                "slurmctld's state is gone, and starting without it would end every job. Restore {0}, or accept that "
-                "with `install -d -o slurm {0} && touch {1}`",
-                marker.parent_path().native(), marker.native());
+                "slurmctld's state {2}, and starting without it would end every job. Stop this agent and restore {0}, "
+                "owned by slurm. Or accept the loss: `install -d -o slurm {0} && truncate -s 0 {1}`",
+                marker.parent_path().native(), marker.native(), *fault);
   }
+  state_was_missing_ = false;
   if (is_first_start) TRY(state_.change([&](v1::HeadState& state) { state.add_started_clusters(cluster); }));
   return keep_unit(cluster);
 }

@@ -29,7 +29,7 @@ Result<v1::LocalOrders> give_orders(const Paths& paths, const std::function<void
   TRY(sys::make_directory(paths.runtime));
   const sys::Fd one_at_a_time = TRY(sys::lock_file(paths.runtime / "orders.lock", sys::Contention::wait));
   auto orders = TRY(Stored<v1::LocalOrders>::load(paths.orders));
-  TRY(orders.change(edit));
+  TRY(orders.change(std::cref(edit)));
   return *orders;
 }
 

@@ -18,18 +18,21 @@ Result<const Option*> find_key(const Program& program, std::string_view key) {
   return fail("", "unknown key {}; the keys are {}", quote(key), join(keys, ", "));
 }
 
-std::string_view unquoted(std::string_view value) {
+Result<std::string_view> unquoted(std::string_view value) {
   const bool is_quoted = value.size() >= 2 && value.starts_with('"') && value.ends_with('"');
-  return is_quoted ? value.substr(1, value.size() - 2) : value;
+  if (is_quoted) return value.substr(1, value.size() - 2);
+  if (!value.starts_with('"') && !value.contains(" #") && !value.contains("\t#")) return value;
+  return fail("", "the value has an open quote or a comment; quote it whole, and give a comment a line of its own");
 }
 
 Result<> read_line(const Program& program, std::string_view line, FileValues& values) {
+  if (line.contains('\r')) return fail("", "it has a carriage return inside; save the file with Unix line ends");
   if (line.empty() || line.starts_with('#')) return {};
   if (!is_utf8(line) || line.contains('\0')) return fail("", "it is not UTF-8 text");
   const size_t equals = line.find('=');
   if (equals == std::string_view::npos) return fail("", "expected `key = value`");
   const Option* option = TRY(find_key(program, trim(line.substr(0, equals))));
-  const std::string_view value = unquoted(trim(line.substr(equals + 1)));
+  const std::string_view value = TRY(unquoted(trim(line.substr(equals + 1))));
   if (option->value_name.empty() && value != "true" && value != "false") {
     return fail("", "{} must be true or false, not {}", option->name, quote(value));
   }

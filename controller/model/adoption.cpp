@@ -156,7 +156,10 @@ Result<v1::MachineRecord> readmit(const Situation& situation, const std::string&
   if (const auto* holder = situation.state.machine(name)) {
     const Presence& presence = situation.presence(name);
     if (presence.connected || presence.has_reported || holder->has_witness()) {
-      return fail("name_in_use", "the store does not know this machine, and another has been heard from as {}", name);
+      return fail("name_in_use",
+                  "the store does not know this machine, and another has been heard from as {0}. If this is the right "
+                  "one, join with `sublet join-token create --replace {0}`",
+                  name);
     }
     machine = *holder;
     machine.clear_key_fingerprint();

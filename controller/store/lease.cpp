@@ -53,7 +53,7 @@ Result<Lease> Lease::open(const std::string& location) {
 Result<Tenure> Lease::acquire(const Claim& claim, Duration duration) {
   if (claim.holder.empty()) return fail("invalid_holder", "a lease cannot be taken without the holder's id");
   holder_ = claim.holder;
-  const Tenure won{.ours = true, .claim = claim, .remaining = duration};
+  Tenure won{.ours = true, .claim = claim, .remaining = duration};
   if (!database_) return won;
   TRY(check_format(*database_));
   Tenure present = TRY(read_tenure(*database_));

@@ -211,7 +211,13 @@ KEYS
   on head systemctl start slurmctld sublet-agent
   eventually has_hold head slurm_state_missing
   run ! is_active head slurmctld
-  on head mv /var/tmp/state /var/lib/slurm/slurmctld/sublet
+  # A copy that is under way, or root's, is as bad as none.
+  on head sh -c 'cd /var/lib/slurm/slurmctld && install -d -o slurm sublet && cp /var/tmp/state/kept-by-sublet sublet'
+  eventually node_has head 'any(.holds[]; .message | contains("lacks job_state"))'
+  on head cp -r /var/tmp/state/. /var/lib/slurm/slurmctld/sublet
+  eventually node_has head 'any(.holds[]; .message | contains("is not slurm"))'
+  run ! is_active head slurmctld
+  on head chown -R slurm: /var/lib/slurm/slurmctld/sublet
   eventually is_active head slurmctld
 }
 

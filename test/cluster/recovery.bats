@@ -65,7 +65,7 @@ slurm_conf() { on head sha256sum /etc/slurm/slurm.conf; }
   eventually has_hold gpu01 stamp_from_future
   run -0 sublet recover --confirm
   [[ $output == *'gpu03: not heard from'* ]]
-  patience=$((patience + 120)) eventually has_hold head slurm_files_wait_for_jobs
+  within 120 has_hold head slurm_files_wait_for_jobs || eventually has_hold head slurm_files_wait_for_jobs
   prints "$conf" slurm_conf
 
   on gpu03 systemctl start sublet-agent

@@ -45,7 +45,7 @@ bool options_file(const std::string& input) {
   for (const auto& [name, value] : *values) {
     HOLDS(name == "listen" || (name == "debug" && value == "true"));
     HOLDS(is_unicode(value) && input.contains(value) && !value.contains('\n') && !value.contains('\0'));
-    written += name + " = " + value + "\r\n# " + name + " = other\n";
+    written += name + " = \"" + value + "\"\r\n# " + name + " = other\n";
   }
   HOLDS(granted(args::parse_options_file(daemon, written, "daemon.conf")) == *values);
   return true;

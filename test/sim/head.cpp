@@ -112,7 +112,9 @@ Result<> Head::await_answer() {
 Result<Outcome> Head::stop() {
   if (!state_.active()) return agent::settled();
   Slurm& slurm = process_.slurm;
-  if (slurm.runs() && !TRY(calls_.queue(nullptr)).empty()) return agent::waiting("waiting for jobs to end", 2s);
+  if (!slurm.runs()) TRY(put_right());
+  if (state_.has_loaded()) TRY(pause_starts());
+  if (state_.has_loaded() && !TRY(calls_.queue(nullptr)).empty()) return agent::waiting("waiting for jobs to end", 2s);
   TRY(step());
   process_.referee.jobs_are_ended(nullptr, "Sublet stopped slurmctld for good");
   slurm.stop();

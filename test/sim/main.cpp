@@ -122,6 +122,6 @@ int main(int argc, char** argv) {
   const auto sweep = sim::read_sweep(*typed);
   if (!sweep) return *args::exit_early(program, std::unexpected(sweep.error()));
   // Below every level: the errors that the faults cause are expected.
-  log::set_level(log::Level{});
+  log::set_level(log::Level{});  // NOLINT(bugprone-invalid-enum-default-initialization): below every level.
   return sim::run_sweep(*sweep);
 }

@@ -38,6 +38,7 @@ kill_leader() { signal_unit "$(eventually leader)" sublet-controller KILL; }
 kill_node_agent() { signal_unit "${nodes[RANDOM % ${#nodes[@]}]}" sublet-agent KILL; }
 kill_head_agent() { signal_unit head sublet-agent KILL; }
 kill_slurmctld() { eventually on head kill-slurmctld; }
+# shellcheck disable=SC2016 # for the head's shell
 restart_postgres() { on head sh -c 'pg_ctlcluster --mode immediate $(pg_lsclusters --no-header | cut -d" " -f1,2) restart'; }
 
 kill_all_agents() {

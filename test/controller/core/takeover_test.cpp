@@ -51,7 +51,8 @@ TEST_CASE_METHOD(Term, "with the store unreadable, nobody leads, so the head get
   stop();
   const auto after = [](Duration /*delay*/, const Task& /*task*/) { FAIL("something was planned"); };
   Store store = must(Store::open(must(open_sqlite(store_file()))));
-  CHECK(refusal(Controller::lead(std::move(store), {[] { return kNow; }, after})).code.starts_with("store_"));
+  const auto led = Controller::lead(std::move(store), {[] { return kNow; }, after});
+  CHECK(refusal(led).code.starts_with("store_"));
 }
 
 TEST_CASE_METHOD(Term, "with the store failing under a leader, the head gets no files that leave a node out") {

@@ -150,6 +150,13 @@ TEST_CASE("each line of the packaged options file works once it is uncommented")
   CHECK(options.store.starts_with("postgresql://"));
 }
 
+TEST_CASE("a comment after a value, or a file with bare carriage returns, is refused rather than misread") {
+  const ScratchDir dir;
+  const char* text = GENERATE("store = \"/x.db\"  # checked\n", "store = /x.db # checked\n", "# mine\rstore = /x.db\r");
+  CHECK_THAT(refusal(args::parse(describe_program(), {"--config", dir.write("controller.conf", text)})).message,
+             Contains("line 1"));
+}
+
 struct BackedUp : Running {
   net::Credentials machine = join("gpu01");
   std::string file = dir.path() / "backup";

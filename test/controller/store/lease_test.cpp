@@ -101,6 +101,7 @@ TEST_CASE("controllers that start at once migrate once, and one leads") {
   const PostgresDatabase database;
   std::vector<Result<>> outcomes(6);
   std::vector<std::jthread> threads;
+  threads.reserve(outcomes.size());
   for (size_t i = 0; i < outcomes.size(); ++i) {
     threads.emplace_back([&, i] { outcomes[i] = Leader{database.url(), std::to_string(i)}.restart(); });
   }
