@@ -25,7 +25,7 @@ Result<std::string> fetch(Api& api) {
 Result<fs::path> destination(const std::string& name) {
   if (name.empty()) return fail("usage", "the backup's file name is empty");
   std::error_code error;
-  const fs::path path = fs::weakly_canonical(fs::absolute(name, error), error);
+  fs::path path = fs::weakly_canonical(fs::absolute(name, error), error);
   const fs::file_status present = fs::status(name, error);
   if (fs::exists(present) && !fs::is_regular_file(present)) {
     return fail("not_a_file", "{} is not a regular file; give a file's name, or - for standard output", name);

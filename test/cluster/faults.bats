@@ -4,10 +4,10 @@
 
 load helpers
 
-# What is in the places where Sublet writes, less the records of packages, systemd and Slurm.
+# What is in the places where Sublet writes, less the records of packages, systemd and Slurm, and its steps' sockets.
 files_on() {
   on "$1" sh -s <<'FIND' | sort
-set -- /etc /var/lib /usr/local -regextype egrep -regex '/var/lib/(apt|dpkg|systemd|munge|slurm/slurmd/(cred_state|hwloc).*)' -prune -o
+set -- /etc /var/lib /usr/local -regextype egrep -regex '/var/lib/(apt|dpkg|systemd|munge|slurm/slurmd/(cred_state|hwloc|gpu02_[0-9]).*)' -prune -o
 find "$@" -printf '%p %y %m %u %l\n'
 find "$@" -type f -exec sha256sum {} +
 [ ! -e /run/sublet ] || echo /run/sublet
