@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A lost store, a lost machine, and certificates that run out, each under a running job.
+# shellcheck disable=SC2154 # helpers.bash sets $patience
 
 load helpers
 

@@ -1,6 +1,9 @@
 # The simulator, which is not shipped. Unlike the unit tests, it is optimised as the programs are.
 sublet_library(simulator controller_fleet agent_runtime)
-set_target_properties(simulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)  # Its sources share heavy headers.
+# Its sources share heavy headers. The lint's build, which precompiles nothing, needs a command for each.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set_target_properties(simulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 add_executable(sublet-sim main.cpp)
 target_link_libraries(sublet-sim PRIVATE simulator common_args)
 
