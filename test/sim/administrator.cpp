@@ -116,6 +116,10 @@ bool Administrator::reclaim_on(Host& host) {
 }
 
 void Administrator::follow_remedies() {
+  // A recovery that knows no node asks for them to be named.
+  if (!run_.stormy && controllers_.awaits_confirmation() && !controllers_.would_accept(controller::Recover{})) {
+    set_up(true);
+  }
   if (controllers_.awaits_confirmation()) give("sublet recover --confirm", "", controller::Recover{});
   for (const std::string& name : controllers_.failed_loans()) give("sublet lend", name, controller::Lend{name});
   for (const std::string& name : controllers_.failed_maintenances()) {
