@@ -48,6 +48,7 @@ void adopt_hardware(v1::MachineRecord& kept, const Presence& presence) {
   if (!presence.held && !kept.has_hardware() && kept.phase() != v1::PHASE_NONE) held = reported_hardware(presence);
   if (!held || kept.address().empty() || (kept.has_hardware() && same(kept.hardware(), *held))) return;
   *kept.mutable_hardware() = *held;
+  kept.set_has_gpus(!held->gpus().empty());
   kept.set_listed(false);
   kept.mutable_witness()->add_adopted("its hardware");
 }
